@@ -1,9 +1,9 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { sizeOf } from "../protocol/outline.ts";
-import { Host } from "../runtime/host/host.ts";
+import { ConductorHost } from "../runtime/host/conductor-host.ts";
 import { RECORD_TYPE } from "../runtime/session/records.ts";
 import { Session } from "../runtime/session/session.ts";
-import { limitsFor, mostIn, type Settings } from "../runtime/settings.ts";
+import { limitsFor, maxRequestTokens, type Settings } from "../runtime/settings.ts";
 import { plural } from "../runtime/tree/describe.ts";
 import type { Tree } from "../runtime/tree/tree.ts";
 import { catalogFor, conductorsFor } from "./conductor-choice.ts";
@@ -19,7 +19,7 @@ export class Accordion {
 	readonly ctx: ExtensionContext;
 	readonly settings: Settings;
 	readonly session: Session;
-	readonly host: Host;
+	readonly host: ConductorHost;
 	readonly handoffs = new Handoffs(this);
 	/** Lines that features add to `/accordion status`. */
 	readonly statusLines: (() => string | undefined)[] = [];
@@ -39,7 +39,7 @@ export class Accordion {
 			getEntry: (id) => ctx.sessionManager.getEntry(id),
 			append: (record) => pi.appendEntry(RECORD_TYPE, record),
 		});
-		this.host = new Host(this.session, catalogFor(pi, ctx), servicesFor(this));
+		this.host = new ConductorHost(this.session, catalogFor(pi, ctx), servicesFor(this));
 	}
 
 	/** Aborted when the session ends or is replaced. */
@@ -52,15 +52,15 @@ export class Accordion {
 	}
 
 	/** Whether the request holds steps that have left pi's own history, which pi's compaction cannot take out. */
-	get outgrowsPi(): boolean {
-		const { tree, replay } = this.session;
-		return tree.visible({ first: 1, last: replay.keptFrom - 1 }).some((node) => node.kind !== "group");
+	get hasStepsBeforePiHistory(): boolean {
+		const { tree, state } = this.session;
+		return tree.visible({ first: 1, last: state.keptFrom - 1 }).some((node) => node.kind !== "group");
 	}
 
 	/** Whether the next request leaves the window no room for a reply. */
 	get isOverflowing(): boolean {
 		const { tree } = this.session;
-		return tree.gauge.reported(tree.tokens) > mostIn(this.window);
+		return tree.tokenScale.reported(tree.tokens) > maxRequestTokens(this.window);
 	}
 
 	/** Brings the tree and its limits up to date with pi. */
@@ -72,7 +72,7 @@ export class Accordion {
 		session.catchUp();
 		const { compaction } = this.pi.getSettings();
 		const reserve = compaction?.modelOverrides?.[key]?.reserveTokens ?? compaction?.reserveTokens;
-		const layers = [session.replay.choices, settings.modelOverrides.get(key.toLowerCase()) ?? {}, settings];
+		const layers = [session.state.choices, settings.modelOverrides.get(key.toLowerCase()) ?? {}, settings];
 		const needs = promptNeeds(session.tree);
 		session.limit(
 			limitsFor(windowOf(model), layers, { reserve: Number.isFinite(reserve) ? reserve : undefined, needs }),
@@ -82,7 +82,7 @@ export class Accordion {
 	/** Reads the branch, at the start or after `/tree`, and attaches the conductors chosen for it. */
 	openBranch(): void {
 		this.sync();
-		const { skipped } = this.session.replay;
+		const { skipped } = this.session.state;
 		const entries = (count: number): string => `${plural(count, "record")} of Accordion's in this session`;
 		const skips = [
 			skipped.damaged > 0 && `Skipped ${entries(skipped.damaged)} as damaged.`,
@@ -136,5 +136,5 @@ export class Accordion {
 /** What it takes to send the newest prompt as it stands, in the provider's tokens. */
 function promptNeeds(tree: Tree): number {
 	const number = tree.steps.findLastIndex(({ kind }, index) => kind === "prompt" || tree.coverOf(index + 1)) + 1;
-	return number === 0 || tree.coverOf(number) ? 0 : tree.gauge.reported(tree.overhead + sizeOf(tree.step(number)));
+	return number === 0 || tree.coverOf(number) ? 0 : tree.tokenScale.reported(tree.overhead + sizeOf(tree.step(number)));
 }

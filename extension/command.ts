@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Accordion } from "./accordion.ts";
-import { inTurn } from "./in-turn.ts";
+import { importSerially } from "./import-serially.ts";
 import { errorText, tellUser } from "./notices.ts";
 
 /** A module of `commands/`. `run` returns what to tell the user, or throws an error that names the fix. */
@@ -38,7 +38,9 @@ const SUBCOMMANDS: Record<string, [module: string, summary: string]> = {
 };
 
 const moduleOf = async (name: string): Promise<Subcommand | undefined> =>
-	Object.hasOwn(SUBCOMMANDS, name) ? inTurn(() => import(`./commands/${SUBCOMMANDS[name]?.[0]}.ts`)) : undefined;
+	Object.hasOwn(SUBCOMMANDS, name)
+		? importSerially(() => import(`./commands/${SUBCOMMANDS[name]?.[0]}.ts`))
+		: undefined;
 
 /** Words split at spaces, except inside quotes. */
 const wordsIn = (text: string): string[] =>

@@ -48,7 +48,7 @@ export function conductorsFor(accordion: Accordion, isOpening: boolean): string[
 	const { pi, ctx, session, host } = accordion;
 	const flag = pi.getFlag("conductor");
 	const flagged = typeof flag === "string" ? from(ctx.cwd, conductorsIn(flag.split(","))) : undefined;
-	const recorded = session.replay.choices.conductors;
+	const recorded = session.state.choices.conductors;
 	if (flagged && isOpening) {
 		for (const choice of flagged) host.catalog.approve(choice);
 		if (recorded?.join() !== flagged.join()) session.choose({ conductors: flagged });

@@ -11,7 +11,7 @@ export function showFooter(accordion: Accordion): void {
 	const draw = accordion.guarded("The footer", () => {
 		isDue = false;
 		const { tree } = session;
-		const size = [tree.tokens, tree.budget].map((tokens) => shortCount(tree.gauge.reported(tokens))).join("/");
+		const size = [tree.tokens, tree.budget].map((tokens) => shortCount(tree.tokenScale.reported(tokens))).join("/");
 		const folded = tree
 			.visible()
 			.reduce((sum, node) => sum + (node.kind === "group" ? node.last - node.first + 1 : 0), 0);

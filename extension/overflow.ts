@@ -9,12 +9,12 @@ import { retryOnce } from "./retry.ts";
 export function recoverFromOverflow(accordion: Accordion): void {
 	const { session, host } = accordion;
 	retryOnce(accordion, "Recovering from an overflow", (failed) => {
-		const { gauge } = session.tree;
-		const isOurs = host.chosen.length > 0 || accordion.outgrowsPi;
-		if (!isContextOverflow(failed) || !isOurs || gauge.inFlight === undefined) return false;
-		gauge.overflowedAt(gauge.inFlight);
+		const { tokenScale } = session.tree;
+		const isOurs = host.chosen.length > 0 || accordion.hasStepsBeforePiHistory;
+		if (!isContextOverflow(failed) || !isOurs || tokenScale.inFlight === undefined) return false;
+		tokenScale.overflowedAt(tokenScale.inFlight);
 		if (host.chosen.length === 0) host.fit();
-		const budget = gauge.reported(session.tree.budget).toLocaleString("en");
+		const budget = tokenScale.reported(session.tree.budget).toLocaleString("en");
 		accordion.tell(`The provider refused the request as too long, so the budget is now ${budget} tokens.`, "warning");
 		return true;
 	});

@@ -1,7 +1,7 @@
 import { type Recalled, type RecallRequest, recall } from "../runtime/recall/recall.ts";
 import type { Session } from "../runtime/session/session.ts";
 import type { Accordion } from "./accordion.ts";
-import { inTurn } from "./in-turn.ts";
+import { importSerially } from "./import-serially.ts";
 
 /** An id such as `h1:s4.2` is in an earlier session, and a query without an id also searches all of those. */
 export async function answerRecall(
@@ -10,7 +10,7 @@ export async function answerRecall(
 	signal?: AbortSignal,
 ): Promise<Recalled> {
 	const { session } = accordion;
-	const { recallEarlier, searchEarlier } = await inTurn(() => import("./handoff/earlier.ts"));
+	const { recallEarlier, searchEarlier } = await importSerially(() => import("./handoff/earlier.ts"));
 	const [, number, id] = /^\s*h(\d+)\s*[:./]?\s*(.*)$/i.exec(request.id ?? "") ?? [];
 	if (number) return recallEarlier(accordion, Number(number), { ...request, id }, signal);
 	const answer = await recall(session.tree, request, signal);

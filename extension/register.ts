@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Accordion } from "./accordion.ts";
 import { registerCommand } from "./command.ts";
-import { inTurn } from "./in-turn.ts";
+import { importSerially } from "./import-serially.ts";
 import { errorText, tellUser } from "./notices.ts";
 import { registerRecall } from "./recall-tool.ts";
 import { setUpTranscript } from "./transcript/index.ts";
@@ -20,7 +20,7 @@ export function register(pi: ExtensionAPI): void {
 	let idleLoad: NodeJS.Timeout | undefined;
 	let isOver = false;
 	const load = (ctx: ExtensionContext): Promise<Accordion | undefined> => {
-		loading ??= inTurn(() => import("./start.ts"))
+		loading ??= importSerially(() => import("./start.ts"))
 			.then(({ start }) => (isOver ? undefined : start(pi, ctx)))
 			.catch(
 				(error) => void tellUser(ctx, `It could not start, and pi works without it. ${causeOf(error)}`, "warning"),

@@ -16,12 +16,12 @@ export function makeRequests(accordion: Accordion): void {
 			session.screen(event.messages);
 			holdKeptRecalls(session);
 			await host.beforeRequest({ signal: ctx.signal });
-			if (host.chosen.length === 0 && accordion.isOverflowing && accordion.outgrowsPi) host.fit();
+			if (host.chosen.length === 0 && accordion.isOverflowing && accordion.hasStepsBeforePiHistory) host.fit();
 			const { tree } = session;
 			if (tree.marks.size > 0 && host.chosen.length > 0 && !pi.getActiveTools().includes("recall")) {
 				accordion.tellOnce("The recall tool is off, so the agent cannot read what is folded. Add recall to --tools.");
 			}
-			if (host.chosen.length > 0 && tree.gauge.reported(tree.overhead) >= tree.gauge.limits.budget) {
+			if (host.chosen.length > 0 && tree.tokenScale.reported(tree.overhead) >= tree.tokenScale.limits.budget) {
 				accordion.tellOnce("The system prompt and tools alone exceed the budget. Raise it with /accordion budget.");
 			}
 			// Later hooks may change what they are given, and the view shares its data with pi's session.

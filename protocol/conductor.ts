@@ -16,6 +16,8 @@ export interface Host {
 	/** One text for each id, empty where there is none. */
 	text(ids: string[], options?: Omit<Params<"text">, "ids">): Promise<string[]>;
 	model(params: Params<"model">, signal?: AbortSignal): Promise<Result<"model">>;
+	/** Asks the session's own model about the request that it was last sent, which its provider has cached. */
+	notes(params: Params<"notes">, signal?: AbortSignal): Promise<Result<"notes">>;
 	/** Resolves once the move is scheduled. */
 	handoff(briefing: string, keepFrom?: number): Promise<void>;
 	status(text: string): void;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip } from "./text.ts";
+import { clip } from "./kit/text.ts";
 
 /** Text for the user. Too long a one is no reason to refuse the message that carries it. */
 export const shown = (chars: number, where: string): z.ZodString =>

@@ -18,6 +18,8 @@ export const Capabilities = z.object({
 		.optional()
 		.describe("The model that `model` calls. Absent when there is none."),
 	handoff: z.boolean(),
+	notes: z.boolean().optional().describe("Whether the host would take a `notes` request now."),
+	cwd: z.string().optional().describe("The session's working folder. Absent in a replay, whose files are not on disk."),
 });
 export type Capabilities = z.infer<typeof Capabilities>;
 
@@ -65,6 +67,17 @@ export const hostRequests = {
 	model: {
 		params: z.object({ system: z.string().optional(), prompt: z.string(), maxTokens: z.int().positive() }),
 		result: z.object({ text: z.string(), truncated: z.boolean().describe("The output limit cut the text short.") }),
+	},
+	notes: {
+		params: z.object({
+			prompt: z.string().describe("What to write. The host puts its own tag and preamble before it."),
+			maxTokens: z.int().positive().describe("The length to ask for."),
+		}),
+		result: z.object({
+			text: z.string(),
+			truncated: z.boolean().describe("The output limit cut the text short."),
+			last: z.int().describe("The last step that the model saw."),
+		}),
 	},
 	handoff: {
 		params: z.object({

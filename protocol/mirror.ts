@@ -1,7 +1,7 @@
 import { type Range, stepNumber } from "./ids.ts";
 import type { Block, Diff, Group, Step, Totals } from "./nodes.ts";
 import { Outline, rangeOf } from "./outline.ts";
-import { foldsAlone, holderOf } from "./standing.ts";
+import { foldsAlone, holderOf } from "./rank.ts";
 
 /** A client's copy of the tree, kept up by diffs. It holds no text. */
 export class Mirror extends Outline {

@@ -6,13 +6,8 @@ import type { Block } from "./nodes.ts";
 export { type Conductor, defineConductor, type Host, type Turn } from "./conductor.ts";
 export type { Edit, Outcome, Refusal, Verdict } from "./edits.ts";
 export { parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
-export type { Capabilities } from "./methods.ts";
-export type { Mirror } from "./mirror.ts";
-export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";
-export { fullSize, isBlock, rangeOf, sizeOf } from "./outline.ts";
-export { capFor, PROMPT_SHARE, promptAllowances, promptWithin } from "./prompts.ts";
-export { foldsAlone, holderOf, rankOf } from "./standing.ts";
-export { sectionsOf, summarise } from "./summary.ts";
+export { capFor, PROMPT_SHARE, promptAllowances, promptWithin } from "./kit/prompts.ts";
+export { sectionsOf, summarise } from "./kit/summary.ts";
 export {
 	charsFor,
 	clip,
@@ -24,8 +19,13 @@ export {
 	oneLine,
 	quote,
 	sliceWhole,
-} from "./text.ts";
-export { isRead, isWriting } from "./tools.ts";
+} from "./kit/text.ts";
+export { isRead, isWriting } from "./kit/tools.ts";
+export type { Capabilities } from "./methods.ts";
+export type { Mirror } from "./mirror.ts";
+export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";
+export { fullSize, isBlock, rangeOf, sizeOf } from "./outline.ts";
+export { foldsAlone, holderOf, rankOf } from "./rank.ts";
 
 type Folding = Pick<Edit, "digest" | "maxTokens" | "reason">;
 

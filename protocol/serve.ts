@@ -1,4 +1,4 @@
-import { CancellationTokenSource, createMessageConnection } from "vscode-jsonrpc/node";
+import { type CancellationToken, CancellationTokenSource, createMessageConnection } from "vscode-jsonrpc/node";
 import type { Conductor, Host } from "./conductor.ts";
 import type { Capabilities } from "./methods.ts";
 import { Mirror } from "./mirror.ts";
@@ -23,13 +23,8 @@ export function serve(conductor: Conductor, input: NodeJS.ReadableStream, output
 		},
 		propose: (edits, options) => peer.request("propose", { branch: branch(), edits, ...options }),
 		text: async (ids, options) => (await peer.request("text", { ids, ...options })).texts.map((text) => text ?? ""),
-		async model(params, signal) {
-			signal?.throwIfAborted();
-			const source = new CancellationTokenSource();
-			const cancel = (): void => source.cancel();
-			signal?.addEventListener("abort", cancel);
-			return peer.request("model", params, source.token).finally(() => signal?.removeEventListener("abort", cancel));
-		},
+		model: (params, signal) => cancellable(signal, (token) => peer.request("model", params, token)),
+		notes: (params, signal) => cancellable(signal, (token) => peer.request("notes", params, token)),
 		handoff: async (briefing, keepFrom) =>
 			void (await peer.request("handoff", { branch: branch(), briefing, keepFrom })),
 		status: (text) => void peer.notify("status", { text }),
@@ -77,4 +72,15 @@ async function logged<Value>(run: () => Value | Promise<Value>, signal?: AbortSi
 		if (!signal?.aborted) console.error(error);
 		throw error;
 	}
+}
+
+async function cancellable<Value>(
+	signal: AbortSignal | undefined,
+	request: (token: CancellationToken) => Promise<Value>,
+): Promise<Value> {
+	signal?.throwIfAborted();
+	const source = new CancellationTokenSource();
+	const cancel = (): void => source.cancel();
+	signal?.addEventListener("abort", cancel);
+	return request(source.token).finally(() => signal?.removeEventListener("abort", cancel));
 }

@@ -1,5 +1,5 @@
 // The `accordion` object of pi's settings.json.
-import type { Gauge } from "./tree/gauge.ts";
+import type { TokenScale } from "./tree/token-scale.ts";
 
 export const DEFAULT_CONDUCTOR = "thermocline";
 export const PI_RESERVE_TOKENS = 16_384;
@@ -92,7 +92,7 @@ export function readSettings(raw: unknown): { settings: Settings; problems: stri
 }
 
 /** The largest request that leaves room in a window for the reply. */
-export const mostIn = (window: number): number => Math.max(window - BUDGET.replyRoom, window / 2);
+export const maxRequestTokens = (window: number): number => Math.max(window - BUDGET.replyRoom, window / 2);
 
 /**
  * The budget and the tail in a window. For each, the first of `layers` that sets it wins. The default budget makes way
@@ -102,11 +102,11 @@ export function limitsFor(
 	window: number,
 	layers: Sizes[] = [],
 	{ reserve = PI_RESERVE_TOKENS, needs = 0 }: { reserve?: number; needs?: number } = {},
-): Gauge["limits"] {
+): TokenScale["limits"] {
 	const chosen = (key: keyof Sizes): number | undefined =>
 		layers.map((layer) => tokensIn(layer[key], window)).find((tokens) => tokens !== undefined);
 	const usual = Math.min(Math.max((window - reserve) * BUDGET.ofThreshold, window / 2), BUDGET.defaultMax);
-	const most = mostIn(window);
+	const most = maxRequestTokens(window);
 	const byDefault = needs <= most ? Math.max(usual, needs * BUDGET.overNeed) : usual;
 	return { budget: Math.floor(Math.min(chosen("budget") ?? byDefault, most)), tail: chosen("tail") ?? DEFAULT_TAIL };
 }

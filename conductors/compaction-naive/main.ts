@@ -1,3 +1,4 @@
+import { filesIn, sectionsOf, summarise } from "../../protocol/kit/summary.ts";
 import {
 	defineConductor,
 	digestTokens,
@@ -8,7 +9,6 @@ import {
 	type Range,
 	rangeId,
 } from "../../protocol/sdk.ts";
-import { filesIn, sectionsOf, summarise } from "../../protocol/summary.ts";
 import { BRIM, isSummaryDue, looseTokens, plainGroups, runsUpTo } from "../shared/plain-groups.ts";
 
 /** The share of the budget at which a summary is begun, early enough that no request waits for it. */

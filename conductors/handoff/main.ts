@@ -1,4 +1,4 @@
-import { composeBriefing, writeAccount } from "../../protocol/briefing.ts";
+import { composeBriefing, writeAccount } from "../../protocol/kit/briefing.ts";
 import { defineConductor, type Host, type Mirror, rangeId } from "../../protocol/sdk.ts";
 import { BRIM, isSummaryDue, plainGroups } from "../shared/plain-groups.ts";
 

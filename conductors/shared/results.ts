@@ -1,6 +1,7 @@
 // Tool results with the calls that they answer, and their digests.
+
+import { textsOf } from "../../protocol/kit/summary.ts";
 import { type Block, excerpt, type Host } from "../../protocol/sdk.ts";
-import { textsOf } from "../../protocol/summary.ts";
 import { type Allowance, cutOutput } from "./output/index.ts";
 import { type Source, skeletonOf, sourceIn } from "./skeleton/index.ts";
 

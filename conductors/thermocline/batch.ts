@@ -1,5 +1,6 @@
 // One batch: everything before the tail is grouped, and the notes move to the newest group.
-import { namesIn } from "../../protocol/names.ts";
+import { namesIn } from "../../protocol/kit/names.ts";
+import { textsOf } from "../../protocol/kit/summary.ts";
 import {
 	digestTokens,
 	type Edit,
@@ -12,7 +13,6 @@ import {
 	rangeId,
 	sizeOf,
 } from "../../protocol/sdk.ts";
-import { textsOf } from "../../protocol/summary.ts";
 import { chronicle } from "./chronicle.ts";
 import type { Heat } from "./heat.ts";
 import type { Line, Passage } from "./memory/document.ts";

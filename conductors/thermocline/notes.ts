@@ -1,7 +1,7 @@
 // The working set in words, for the model.
 import { posix } from "node:path";
-import { fenced } from "../../protocol/fence.ts";
-import { namesIn, shortPath } from "../../protocol/names.ts";
+import { fenced } from "../../protocol/kit/fence.ts";
+import { namesIn, shortPath } from "../../protocol/kit/names.ts";
 import { type Mirror, oneLine, stepId } from "../../protocol/sdk.ts";
 import type { Heat } from "./heat.ts";
 import type { Document, Passage } from "./memory/document.ts";

@@ -1,6 +1,6 @@
 // What is known of each passage and name that bears on whether the coming calls will need it.
 import { posix } from "node:path";
-import { shortPath } from "../../protocol/names.ts";
+import { shortPath } from "../../protocol/kit/names.ts";
 import type { Passage } from "./memory/document.ts";
 import type { Memory, Sighting } from "./memory/memory.ts";
 

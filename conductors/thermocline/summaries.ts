@@ -1,5 +1,5 @@
+import { sectionsOf, summarise } from "../../protocol/kit/summary.ts";
 import { type Host, type Range, rangeId } from "../../protocol/sdk.ts";
-import { sectionsOf, summarise } from "../../protocol/summary.ts";
 import { CHRONICLE } from "./room.ts";
 
 const INSTRUCTIONS =

@@ -1,5 +1,5 @@
+import { textsOf } from "../../protocol/kit/summary.ts";
 import type { Block, Host } from "../../protocol/sdk.ts";
-import { textsOf } from "../../protocol/summary.ts";
 
 /** The host would refuse to send more in one answer. */
 const MAX_BLOCK_TOKENS = 1_000_000;

@@ -1,7 +1,7 @@
 // The distant panel is a group. Beside the host's account, its digest keeps what the work may still need of its files.
 
-import { fenced } from "../../protocol/fence.ts";
-import { namesIn } from "../../protocol/names.ts";
+import { fenced } from "../../protocol/kit/fence.ts";
+import { namesIn } from "../../protocol/kit/names.ts";
 import { clip, estimateTokens, quote, type Range } from "../../protocol/sdk.ts";
 import { skeletonOf } from "../shared/skeleton/index.ts";
 import { printedIn } from "../shared/skeleton/source.ts";

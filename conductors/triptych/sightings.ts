@@ -1,5 +1,5 @@
 // What each tool call showed the agent, or what the agent wrote with it.
-import { namesIn } from "../../protocol/names.ts";
+import { namesIn } from "../../protocol/kit/names.ts";
 import { type Block, type Host, stepNumber } from "../../protocol/sdk.ts";
 import { type Result, resultsOf } from "../shared/results.ts";
 

@@ -1,4 +1,4 @@
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../protocol/kit/text.ts";
 import { isPath } from "../../runtime/host/catalog.ts";
 import { choicesOf } from "../../runtime/map/server/choices.ts";
 import { conductorsIn } from "../../runtime/settings.ts";

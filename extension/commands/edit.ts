@@ -1,7 +1,7 @@
 import type { Edit } from "../../protocol/edits.ts";
 import type { Block, Group } from "../../protocol/nodes.ts";
 import { sizeOf } from "../../protocol/outline.ts";
-import { foldsAlone, holderOf } from "../../protocol/standing.ts";
+import { foldsAlone, holderOf } from "../../protocol/rank.ts";
 import { doneOf, sizerOf } from "../../runtime/map/shared/words.ts";
 import { titleOf } from "../../runtime/tree/describe.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";

@@ -1,8 +1,8 @@
 import { BorderedLoader } from "@earendil-works/pi-coding-agent";
-import { composeBriefing, writeAccount } from "../../protocol/briefing.ts";
+import { composeBriefing, writeAccount } from "../../protocol/kit/briefing.ts";
+import type { Reader } from "../../protocol/kit/summary.ts";
 import { Mirror } from "../../protocol/mirror.ts";
-import type { Reader } from "../../protocol/summary.ts";
-import { Feed } from "../../runtime/tree/feed.ts";
+import { DiffCursor } from "../../runtime/tree/diff-cursor.ts";
 import { textFor } from "../../runtime/tree/texts.ts";
 import type { Accordion } from "../accordion.ts";
 import type { Call } from "../command.ts";
@@ -77,7 +77,7 @@ function whileWaiting(
 function readerOf(accordion: Accordion, signal: AbortSignal): Reader {
 	const { tree } = accordion.session;
 	const services = servicesFor(accordion);
-	const diff = new Feed("conductor").next(tree);
+	const diff = new DiffCursor("conductor").next(tree);
 	return {
 		tree: diff ? new Mirror().apply(diff) : new Mirror(),
 		capabilities: services.capabilities(),

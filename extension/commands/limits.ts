@@ -16,7 +16,7 @@ export function run({ accordion, name, text }: Pick<Call, "accordion" | "name" |
 		accordion.sync();
 	}
 	const { tree } = accordion.session;
-	const tokens = tree.gauge.reported(tree.totals[key]);
+	const tokens = tree.tokenScale.reported(tree.totals[key]);
 	const isCapped = (tokensIn(text, accordion.window) ?? 0) > tokens * 1.01;
 	const rounded = (Math.round(tokens / 10) * 10).toLocaleString("en");
 	const unkept =

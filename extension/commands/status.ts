@@ -1,4 +1,4 @@
-import type { Attachment } from "../../runtime/host/attachment.ts";
+import type { Supervisor } from "../../runtime/host/supervisor.ts";
 import { sizerOf } from "../../runtime/map/shared/words.ts";
 import { historyTokens } from "../../runtime/session/checkpoint.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
@@ -37,7 +37,7 @@ export function run({ accordion }: Call): string {
 		.join("\n");
 }
 
-function conductorLine({ name, report: { state, status, spend } }: Attachment): string {
+function conductorLine({ name, report: { state, status, spend } }: Supervisor): string {
 	const doing = {
 		waiting: "starts once it has work",
 		starting: "starting",

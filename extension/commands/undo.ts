@@ -12,5 +12,5 @@ export function run({ accordion: { session }, text }: Call): string {
 		compaction: "a compaction",
 	};
 	const what = whose[by as keyof typeof whose] ?? `${by.replace("conductor:", "")}'s last batch`;
-	return `Undid ${what}. The next request: ${shortCount(session.tree.gauge.reported(session.tree.tokens))} tokens.`;
+	return `Undid ${what}. The next request: ${shortCount(session.tree.tokenScale.reported(session.tree.tokens))} tokens.`;
 }

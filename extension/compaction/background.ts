@@ -78,9 +78,9 @@ export class BackgroundCompaction {
 		if ("why" in settings) return;
 		accordion.session.catchUp();
 		const { branch, tree } = accordion.session;
-		if (tree.gauge.reported(tree.tokens) < (accordion.window * settings.threshold) / 100) return;
+		if (tree.tokenScale.reported(tree.tokens) < (accordion.window * settings.threshold) / 100) return;
 		const plan = planOf(branch, piSettings(accordion).getCompactionKeepRecentTokens(accordion.ctx.model));
-		if (plan && tree.gauge.reported(plan.tokens) >= accordion.window * WORTHWHILE) this.#start(settings, plan);
+		if (plan && tree.tokenScale.reported(plan.tokens) >= accordion.window * WORTHWHILE) this.#start(settings, plan);
 	}
 
 	#start(settings: BackgroundSettings, plan: Plan, instructions?: string): Job {
@@ -116,9 +116,9 @@ export class BackgroundCompaction {
 
 	#report(): void {
 		const accordion = this.#accordion;
-		const { branch, replay } = accordion.session;
+		const { branch, state } = accordion.session;
 		const summary = this.#unreported;
-		if (!summary || branch.items[replay.firstKept]?.entryId !== summary.compaction.firstKeptEntryId) return;
+		if (!summary || branch.items[state.firstKept]?.entryId !== summary.compaction.firstKeptEntryId) return;
 		this.#unreported = undefined;
 		// The terminal is about to be cleared for the compaction.
 		if (accordion.ctx.mode === "tui") setImmediate(() => accordion.tell(summary.report));

@@ -15,18 +15,18 @@ const AFTER_CHECKPOINT = "accordion-after-checkpoint";
 
 export function nextCheckpoint(accordion: Accordion): Checkpoint | undefined {
 	accordion.sync();
-	const { branch, replay } = accordion.session;
+	const { branch, state } = accordion.session;
 	const { keepRecentTokens, reserveTokens } = piSettings(accordion).getCompactionSettings(accordion.ctx.model);
 	// pi also refuses `/compact` unless it has a whole step before the one in which its recent tokens begin.
 	const enough = Math.max(1, firstWithin(branch, keepRecentTokens) - 2);
 	const hasRoom = historyTokens(branch, enough) < (accordion.window - reserveTokens) * KEPT_SHARE;
-	return checkpointOf(branch, replay.keptFrom, accordion.window, hasRoom ? enough : undefined);
+	return checkpointOf(branch, state.keptFrom, accordion.window, hasRoom ? enough : undefined);
 }
 
 /** Writes a checkpoint whenever pi's own history has outgrown the window. */
 export function writeCheckpoints(accordion: Accordion): void {
 	const { pi, ctx, session } = accordion;
-	const windows = (): number => historyTokens(session.branch, session.replay.keptFrom) / accordion.window;
+	const windows = (): number => historyTokens(session.branch, session.state.keptFrom) / accordion.window;
 
 	const write = ({ entries, toolResults, outcome }: TurnEndEvent): BoundaryResult | undefined => {
 		turnEnd.disarm();

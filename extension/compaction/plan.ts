@@ -8,8 +8,8 @@ import {
 	serializeConversation,
 } from "@earendil-works/pi-coding-agent";
 import type { Range } from "../../protocol/ids.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { estimateTokens } from "../../protocol/text.ts";
 import type { Branch } from "../../runtime/formats/branch.ts";
 import type { Entry, Message } from "../../runtime/formats/messages.ts";
 import { messagesOf } from "../../runtime/formats/view.ts";
@@ -69,7 +69,7 @@ export interface Source extends Pick<Preparation, "previousSummary" | "fileOps">
 /** The planned steps as they are in view. What is too old to fit in `maxParts` calls is given as a plain digest. */
 export function sourceOf(branch: Branch, { last }: Plan, model: Model, maxParts: number): Source {
 	const { tree } = branch;
-	const size = (windowOf(model) * WINDOW_SHARE) / Math.max(1, tree.gauge.scale);
+	const size = (windowOf(model) * WINDOW_SHARE) / Math.max(1, tree.tokenScale.scale);
 	const inBrief = (range: Range): Message[] => {
 		const half = (size * DIGEST_SHARE) / 2;
 		const content = `Steps in brief:\n${plainDigest(tree, range, { maxTokens: half, promptTokens: half })}`;

@@ -2,7 +2,7 @@
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import { compact } from "@earendil-works/pi-coding-agent";
 import { rangeId } from "../../protocol/ids.ts";
-import { estimateTokens } from "../../protocol/text.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Accordion } from "../accordion.ts";
 import { askModel } from "../model-call.ts";
 import { type Plan, type Preparation, preparationOf, sourceOf } from "./plan.ts";

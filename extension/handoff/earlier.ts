@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { stepNumber } from "../../protocol/ids.ts";
-import { quote } from "../../protocol/text.ts";
+import { quote } from "../../protocol/kit/text.ts";
 import { readSessionFile } from "../../runtime/formats/session-file.ts";
 import { type Recalled, type RecallRequest, recall } from "../../runtime/recall/recall.ts";
 import { indexOf } from "../../runtime/recall/search.ts";
@@ -30,7 +30,7 @@ async function treeOf(accordion: Accordion, { file, leafId }: Parent): Promise<T
 	const log = new MemoryLog();
 	for (const entry of (await readSessionFile(path, leafId)).entries) log.push(entry);
 	const session = new Session(log);
-	session.limit(accordion.session.tree.gauge.limits);
+	session.limit(accordion.session.tree.tokenScale.limits);
 	session.catchUp();
 	known.set(file + leafId, session.tree);
 	return session.tree;

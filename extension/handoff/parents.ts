@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BRIEFING } from "../../protocol/briefing.ts";
+import { BRIEFING } from "../../protocol/kit/briefing.ts";
 import { isUnsent } from "../../runtime/formats/messages.ts";
 import type { Session } from "../../runtime/session/session.ts";
 

@@ -10,7 +10,7 @@ export function aboutOf({ ctx, session: { tree, branch } }: Accordion): About {
 		cwd: `${ctx.cwd}${sep}`.startsWith(homedir() + sep) ? `~${ctx.cwd.slice(homedir().length)}` : ctx.cwd,
 		model: branch.model?.id ?? "",
 		working: !ctx.isIdle(),
-		tokens: tree.gauge.reported(tree.tokens),
-		budget: tree.gauge.reported(tree.budget),
+		tokens: tree.tokenScale.reported(tree.tokens),
+		budget: tree.tokenScale.reported(tree.budget),
 	};
 }

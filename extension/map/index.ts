@@ -3,7 +3,7 @@ import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Address, Directory } from "../../runtime/map/server/directory.ts";
 import type { MapServer } from "../../runtime/map/server/server.ts";
 import type { Accordion } from "../accordion.ts";
-import { inTurn } from "../in-turn.ts";
+import { importSerially } from "../import-serially.ts";
 import { aboutOf } from "./about.ts";
 
 const CARD_DELAY_MS = 1000;
@@ -39,7 +39,7 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 	let cardTimer: NodeJS.Timeout | undefined;
 
 	const open = (): Promise<MapServer> => {
-		starting ??= inTurn(() => import("./serve.ts")).then(async ({ serve }) => {
+		starting ??= importSerially(() => import("./serve.ts")).then(async ({ serve }) => {
 			server = await serve(accordion, { ...seat, directory });
 			seat.address = server.address;
 			await showCard();

@@ -1,7 +1,7 @@
 // The transcript window. This runs while pi starts, so it imports little.
 import type { AgentSession, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { inTurn } from "../in-turn.ts";
+import { importSerially } from "../import-serially.ts";
 import { errorText, tellUser } from "../notices.ts";
 import { type Config, readConfig } from "./config.ts";
 import { patchTerminal, unpatchTerminal } from "./patches.ts";
@@ -47,7 +47,7 @@ export function setUpTranscript(pi: ExtensionAPI): void {
 					try {
 						if (commandCtx.mode !== "tui") throw new Error(`/${name} works only in pi's terminal interface.`);
 						if (!isPatched) throw new Error(`/${name} does not work with this version of pi. Update Accordion.`);
-						const { commands } = await inTurn(() => import("./commands.ts"));
+						const { commands } = await importSerially(() => import("./commands.ts"));
 						tellUser(commandCtx, await commands[name](text.trim().toLowerCase(), commandCtx, pi));
 					} catch (error) {
 						tellUser(commandCtx, errorText(error), "error");

@@ -1,5 +1,5 @@
+import { isRead } from "../../protocol/kit/tools.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
-import { isRead } from "../../protocol/tools.ts";
 import { Tree, withOneMore } from "../tree/tree.ts";
 import { isUnsent, type Message, type ModelFacts, promptTokensOf } from "./messages.ts";
 import { type Part, partsOf } from "./parts.ts";
@@ -72,10 +72,10 @@ export class Branch {
 		}
 		if (message.role === "assistant" && !isUnsent(message)) {
 			const isOwn = !this.model || (message.provider === this.model.provider && message.model === this.model.id);
-			if (isOwn) tree.gauge.calibrate(tree.gauge.inFlight ?? tree.tokens, promptTokensOf(message));
+			if (isOwn) tree.tokenScale.calibrate(tree.tokenScale.inFlight ?? tree.tokens, promptTokensOf(message));
 			tree.sent = tree.steps.length;
 		}
-		tree.gauge.inFlight = undefined;
+		tree.tokenScale.inFlight = undefined;
 
 		const answered = message.role === "toolResult" ? this.#stepWithCall(message.toolCallId) : undefined;
 		const step = answered ?? tree.addStep(kindOf(message));

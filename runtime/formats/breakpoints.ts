@@ -1,4 +1,4 @@
-import { tagged } from "../../protocol/text.ts";
+import { tagged } from "../../protocol/kit/text.ts";
 import type { Tree } from "../tree/tree.ts";
 
 /** The texts after which a provider should cache: for each stable step, the last group's digest that ends by then. */

@@ -1,6 +1,7 @@
 // A message as blocks, each measured once.
+
+import { BLOCK_TOKENS, estimateTokens, oneLine } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import { BLOCK_TOKENS, estimateTokens, oneLine } from "../../protocol/text.ts";
 import type { BlockFacts, Content } from "../tree/tree.ts";
 import { isUnsent, type Message, type MessageOf, type ModelFacts } from "./messages.ts";
 

@@ -1,4 +1,4 @@
-import { estimateTokens } from "../../protocol/text.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import { isSameData } from "./data.ts";
 import type { MessageOf } from "./messages.ts";
 

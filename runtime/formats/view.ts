@@ -1,8 +1,9 @@
 // The tree as pi's messages.
+
+import { tagged } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { foldsAlone } from "../../protocol/standing.ts";
-import { tagged } from "../../protocol/text.ts";
+import { foldsAlone } from "../../protocol/rank.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Branch, Item } from "./branch.ts";
 import { isUnsent, type Message, type MessageOf, NO_USAGE } from "./messages.ts";
@@ -73,7 +74,7 @@ export function restateUsage(tree: Tree, messages: Message[]): void {
 	const laterTokens = later
 		.flatMap((node): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks.filter(foldsAlone)))
 		.reduce((sum, node) => sum + sizeOf(node), 0);
-	let input = later.length > 0 ? tree.gauge.reported(tree.tokens - laterTokens) : 0;
+	let input = later.length > 0 ? tree.tokenScale.reported(tree.tokens - laterTokens) : 0;
 	for (const message of messages.toReversed()) {
 		if (message.role !== "assistant") continue;
 		message.usage = { ...NO_USAGE, input, totalTokens: input };

@@ -12,14 +12,14 @@ import {
 	ResponseError,
 	StreamMessageWriter,
 } from "vscode-jsonrpc/node";
+import { oneLine } from "../../protocol/kit/text.ts";
 import type { conductorRequests, Params, Result } from "../../protocol/methods.ts";
 import { Peer } from "../../protocol/peer.ts";
-import { oneLine } from "../../protocol/text.ts";
-import { Allowance } from "./allowance.ts";
 import type { Found } from "./catalog.ts";
 import { endsWithin } from "./deadline.ts";
 import { FrameDecoder } from "./frames.ts";
 import { launch, NOT_FOUND_STATUS, signalTree } from "./launch.ts";
+import { TokenBucket } from "./token-bucket.ts";
 import { Malformed, validatorFor } from "./validate.ts";
 
 const MB = 2 ** 20;
@@ -68,8 +68,8 @@ export class Child extends EventEmitter<Events> {
 	readonly #found: Found;
 	readonly #frames = new FrameDecoder();
 	readonly #inbox = new Inbox();
-	readonly #stdout = new Allowance(STDOUT.burst, STDOUT.perSecond);
-	readonly #stderr = new Allowance(STDERR.burst, STDERR.perSecond);
+	readonly #stdout = new TokenBucket(STDOUT.burst, STDOUT.perSecond);
+	readonly #stderr = new TokenBucket(STDERR.burst, STDERR.perSecond);
 	readonly #ending = new AbortController();
 	#lastWords = "";
 	#deadline: NodeJS.Timeout | undefined;

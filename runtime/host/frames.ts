@@ -1,5 +1,5 @@
 import { Message } from "vscode-jsonrpc/node";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../protocol/kit/text.ts";
 
 export const MAX_FRAME_BYTES = 8 * 2 ** 20;
 const MAX_HEADER_BYTES = 1024;

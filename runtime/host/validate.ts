@@ -1,8 +1,8 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc/node";
 import { z } from "zod";
+import { clip } from "../../protocol/kit/text.ts";
 import { conductorRequests, hostNotifications, hostRequests, MAX_ITEMS } from "../../protocol/methods.ts";
 import type { Validate } from "../../protocol/peer.ts";
-import { clip } from "../../protocol/text.ts";
 
 const SCHEMAS: Record<string, { params: z.ZodType; result?: z.ZodType }> = {
 	...conductorRequests,

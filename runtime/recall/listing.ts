@@ -1,6 +1,6 @@
 import { type Range, rangeId } from "../../protocol/ids.ts";
+import { ends } from "../../protocol/kit/text.ts";
 import type { Group, Step } from "../../protocol/nodes.ts";
-import { ends } from "../../protocol/text.ts";
 import { describeStep } from "../tree/describe.ts";
 import { plainDigest } from "../tree/digest.ts";
 import type { Tree } from "../tree/tree.ts";

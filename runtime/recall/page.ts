@@ -1,4 +1,4 @@
-import { charsFor, sliceWhole } from "../../protocol/text.ts";
+import { charsFor, sliceWhole } from "../../protocol/kit/text.ts";
 
 /** Cuts text into pages of about `tokens` tokens, at line ends where it can. Joined, they are the text. */
 export function pagesOf(text: string, tokens: number): string[] {

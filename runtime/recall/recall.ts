@@ -1,6 +1,6 @@
 import { type Address, parseId, rangeId, stepNumber } from "../../protocol/ids.ts";
+import { quote } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import { quote } from "../../protocol/text.ts";
 import type { MessageOf } from "../formats/messages.ts";
 import { countLines, plural, titleOf, transcriptOf } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToPi } from "node:timers/promises";
 import { Index } from "flexsearch";
+import { oneLine, sliceWhole } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import { oneLine, sliceWhole } from "../../protocol/text.ts";
 import type { Tree } from "../tree/tree.ts";
 
 /** Indexing hands the thread back to pi this often. */
@@ -112,8 +112,8 @@ class SearchIndex {
 
 	*#update(): Generator<void> {
 		const tree = this.#tree;
-		while (this.#revision < tree.touched.length) {
-			const node = tree.node(tree.touched[this.#revision++] ?? "");
+		while (this.#revision < tree.changeLog.length) {
+			const node = tree.node(tree.changeLog[this.#revision++] ?? "");
 			for (const block of node && "blocks" in node ? node.blocks : []) {
 				const known = this.#indexed.get(block);
 				if (known && known.version === block.version) continue;

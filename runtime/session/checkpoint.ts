@@ -15,7 +15,7 @@ export interface Checkpoint {
 
 /** The unfolded size of the steps from `first` on, in the provider's tokens. */
 export const historyTokens = ({ tree }: Branch, first: number): number =>
-	tree.gauge.reported(tree.fullSizeIn({ first, last: tree.steps.length }));
+	tree.tokenScale.reported(tree.fullSizeIn({ first, last: tree.steps.length }));
 
 /**
  * A checkpoint that keeps the newest steps, at least from `wanted` on, and none before `keptFrom`. There is none while
@@ -29,7 +29,7 @@ export function checkpointOf(
 ): Checkpoint | undefined {
 	const { tree } = branch;
 	let first = tree.steps.length;
-	let room = Math.min(KEPT.tokens, window * KEPT.windowShare) / tree.gauge.scale;
+	let room = Math.min(KEPT.tokens, window * KEPT.windowShare) / tree.tokenScale.scale;
 	for (; first > keptFrom; first--) {
 		room -= fullSize(tree.step(first));
 		if (first <= Math.min(wanted, tree.screened + 1) && room < fullSize(tree.step(first - 1))) break;

@@ -1,7 +1,8 @@
 // What a handoff puts into the new session.
-import { BRIEFING, briefingHeading, isBriefing } from "../../protocol/briefing.ts";
+
 import type { Edit } from "../../protocol/edits.ts";
 import { blockId, stepNumber } from "../../protocol/ids.ts";
+import { BRIEFING, briefingHeading, isBriefing } from "../../protocol/kit/briefing.ts";
 import type { Step } from "../../protocol/nodes.ts";
 import { isUnsent, type Message, NO_USAGE } from "../formats/messages.ts";
 import type { Session } from "./session.ts";
@@ -37,7 +38,7 @@ export function carryOver(from: Session, { briefing, keepFrom }: Handoff, heir: 
 	const { session, append, parent, details } = heir;
 	const content = briefingHeading(parent) + briefing;
 	append({ role: "custom", customType: BRIEFING, content, display: true, details, timestamp: Date.now() });
-	session.choose({ ...from.replay.choices });
+	session.choose({ ...from.state.choices });
 	session.propose("user", [{ op: "pin", id: "s1", reason: "the handoff's briefing" }]);
 
 	for (const step of tree.steps) {

@@ -8,12 +8,12 @@ import { noAdditions, screen, sendsSame } from "../formats/screen.ts";
 import { systemOf, viewOf } from "../formats/view.ts";
 import { Draft } from "../tree/draft.ts";
 import { judge } from "../tree/edit.ts";
-import type { Gauge } from "../tree/gauge.ts";
-import { type Shed, safetyNet } from "../tree/net.ts";
+import { type Shed, safetyNet } from "../tree/safety-net.ts";
+import type { TokenScale } from "../tree/token-scale.ts";
 import type { Change, Tree } from "../tree/tree.ts";
+import { BranchState } from "./branch-state.ts";
 import type { Log } from "./log.ts";
 import { type Body, type Choices, FORMAT } from "./records.ts";
-import { Replay } from "./replay.ts";
 
 export interface Revision {
 	kind: "revision" | "undo";
@@ -33,8 +33,8 @@ interface Events {
 export class Session extends EventEmitter<Events> {
 	readonly #log: Log;
 	#options: BranchOptions;
-	#limits: Gauge["limits"] | undefined;
-	#replay: Replay;
+	#limits: TokenScale["limits"] | undefined;
+	#state: BranchState;
 	#cursor: string | null = null;
 	#additions = noAdditions();
 
@@ -43,37 +43,37 @@ export class Session extends EventEmitter<Events> {
 		this.setMaxListeners(0);
 		this.#log = log;
 		this.#options = options;
-		this.#replay = new Replay(options);
+		this.#state = new BranchState(options);
 	}
 
-	get replay(): Replay {
-		return this.#replay;
+	get state(): BranchState {
+		return this.#state;
 	}
 
 	get branch(): Branch {
-		return this.#replay.branch;
+		return this.#state.branch;
 	}
 
 	get tree(): Tree {
-		return this.#replay.branch.tree;
+		return this.#state.branch.tree;
 	}
 
 	/** Sizes depend on the model, so new options mean a new tree. */
 	configure(options: BranchOptions): void {
 		if (JSON.stringify(options) === JSON.stringify(this.#options)) return;
-		const formerScale = this.#cursor === null ? 0 : this.tree.gauge.scale;
+		const formerScale = this.#cursor === null ? 0 : this.tree.tokenScale.scale;
 		this.#options = options;
 		this.#restart();
 		this.catchUp();
 		// Until the new model reports usage, its tokens may be as small as the last one's.
-		this.tree.gauge.scale = Math.max(this.tree.gauge.scale, formerScale);
+		this.tree.tokenScale.scale = Math.max(this.tree.tokenScale.scale, formerScale);
 	}
 
 	/** In the provider's tokens. */
-	limit(limits: Gauge["limits"]): void {
+	limit(limits: TokenScale["limits"]): void {
 		if (limits.budget === this.#limits?.budget && limits.tail === this.#limits.tail) return;
 		this.#limits = limits;
-		this.tree.gauge.limits = limits;
+		this.tree.tokenScale.limits = limits;
 		this.emit("change");
 	}
 
@@ -91,7 +91,7 @@ export class Session extends EventEmitter<Events> {
 		}
 		if (this.#cursor !== null && id !== this.#cursor) this.#restart();
 		for (const entry of fresh.reverse()) {
-			this.#replay.read(entry);
+			this.#state.read(entry);
 			this.#cursor = entry.id;
 		}
 		this.#changed();
@@ -100,12 +100,12 @@ export class Session extends EventEmitter<Events> {
 	/** Takes in what other extensions' hooks made of pi's messages for the coming request. */
 	screen(messages: Message[]): void {
 		this.catchUp();
-		const { additions, revised, summary } = screen(this.branch, this.#replay.firstKept, messages);
+		const { additions, revised, summary } = screen(this.branch, this.#state.firstKept, messages);
 		for (const [item, message] of revised) {
 			const kept = sendsSame(message, item.stored) ? "stored" : copyOf(message);
 			this.#perform({ kind: "content", entryId: item.entryId, message: kept ?? "omitted" });
 		}
-		if (this.#replay.summary && summary !== this.#replay.summary) this.#perform({ kind: "summary", summary });
+		if (this.#state.summary && summary !== this.#state.summary) this.#perform({ kind: "summary", summary });
 		this.#additions = additions;
 		this.tree.screened = this.tree.steps.length;
 		this.#changed();
@@ -129,7 +129,7 @@ export class Session extends EventEmitter<Events> {
 	/** Takes back the newest revision for the user, and says whose it was. */
 	undo(): Actor | undefined {
 		this.catchUp();
-		const newest = this.#replay.undoable.at(-1);
+		const newest = this.#state.undoable.at(-1);
 		if (!newest) return undefined;
 		const undo: Revision = { kind: "undo", by: "user", changes: newest.inverse };
 		this.#perform(undo);
@@ -153,7 +153,7 @@ export class Session extends EventEmitter<Events> {
 
 	/** Stores how far other extensions have screened the session. Call it before the steps leave pi's history. */
 	recordScreening(): void {
-		if (this.#replay.recordedScreened < this.tree.screened) this.choose({});
+		if (this.#state.recordedScreened < this.tree.screened) this.choose({});
 	}
 
 	/** The next request's messages. They share their data with the log: clone them before handing them on. */
@@ -165,7 +165,7 @@ export class Session extends EventEmitter<Events> {
 	request(): Message[] {
 		const { tree } = this;
 		tree.sent = tree.steps.length;
-		tree.gauge.inFlight = tree.tokens;
+		tree.tokenScale.inFlight = tree.tokens;
 		this.emit("request");
 		return this.view();
 	}
@@ -184,7 +184,7 @@ export class Session extends EventEmitter<Events> {
 			takeBack();
 			throw error;
 		}
-		this.#replay.remember(by, draft);
+		this.#state.remember(by, draft);
 		this.emit("revision", revision);
 		this.#changed();
 		return result;
@@ -192,23 +192,23 @@ export class Session extends EventEmitter<Events> {
 
 	#perform(body: Body): void {
 		this.#write(body);
-		this.#replay.perform(body);
+		this.#state.perform(body);
 	}
 
 	#write(body: Body): void {
-		const { steps, screened, gauge } = this.tree;
+		const { steps, screened, tokenScale } = this.tree;
 		const at = [steps.length, this.branch.itemsIn(steps.length)[0]?.entryId ?? ""];
-		this.#log.append({ format: FORMAT, ...body, at, screened, inFlight: gauge.inFlight });
-		this.#replay.recordedScreened = Math.max(this.#replay.recordedScreened, screened);
+		this.#log.append({ format: FORMAT, ...body, at, screened, inFlight: tokenScale.inFlight });
+		this.#state.recordedScreened = Math.max(this.#state.recordedScreened, screened);
 		this.#cursor = this.#log.getLeafId();
-		if (this.#cursor) this.#replay.pass(this.#cursor);
+		if (this.#cursor) this.#state.pass(this.#cursor);
 	}
 
 	#restart(): void {
-		this.#replay = new Replay(this.#options);
+		this.#state = new BranchState(this.#options);
 		this.#cursor = null;
 		this.#additions = noAdditions();
-		if (this.#limits) this.tree.gauge.limits = this.#limits;
+		if (this.#limits) this.tree.tokenScale.limits = this.#limits;
 	}
 
 	#changed(): void {

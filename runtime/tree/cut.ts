@@ -1,6 +1,6 @@
 import { type Range, rangeId } from "../../protocol/ids.ts";
+import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Group } from "../../protocol/nodes.ts";
-import { digestTokens } from "../../protocol/text.ts";
 import { replacementDigest } from "./digest.ts";
 import type { Draft } from "./draft.ts";
 import { overlaps } from "./rules.ts";

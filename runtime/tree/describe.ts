@@ -1,8 +1,9 @@
 // Steps and blocks in words, for digests and for `recall`.
+
+import { failureIn, oneLine, quote } from "../../protocol/kit/text.ts";
+import { isWriting } from "../../protocol/kit/tools.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
 import type { Outline } from "../../protocol/outline.ts";
-import { failureIn, oneLine, quote } from "../../protocol/text.ts";
-import { isWriting } from "../../protocol/tools.ts";
 import type { Tree } from "./tree.ts";
 
 const SAID_CHARS = 160;

@@ -1,9 +1,9 @@
 // Plain digests: written by rule, with no model.
 import { type Range, rangeId, stepId } from "../../protocol/ids.ts";
+import { PROMPT_SHARE, promptAllowances, promptWithin } from "../../protocol/kit/prompts.ts";
+import { ends, estimateTokens, excerpt } from "../../protocol/kit/text.ts";
+import { isRead, isWriting } from "../../protocol/kit/tools.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import { PROMPT_SHARE, promptAllowances, promptWithin } from "../../protocol/prompts.ts";
-import { ends, estimateTokens, excerpt } from "../../protocol/text.ts";
-import { isRead, isWriting } from "../../protocol/tools.ts";
 import { describeStep, outcomeOf, plural, titleOf } from "./describe.ts";
 import type { Tree } from "./tree.ts";
 

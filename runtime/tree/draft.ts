@@ -25,11 +25,11 @@ export class Draft {
 	/** Returns a function that takes back every later change, so that clients hear of none. */
 	savepoint(): () => void {
 		const count = this.changes.length;
-		const revision = this.tree.touched.length;
+		const revision = this.tree.changeLog.length;
 		return () => {
 			for (const inverse of this.#inverses.splice(count).reverse()) this.tree.apply(inverse);
 			this.changes.length = count;
-			this.tree.touched.length = revision;
+			this.tree.changeLog.length = revision;
 		};
 	}
 }

@@ -1,9 +1,9 @@
 import type { Edit, Verdict } from "../../protocol/edits.ts";
 import { type Address, parseId, type Range, rangeId } from "../../protocol/ids.ts";
+import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Actor, Block, Group } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { holderOf, rankOf } from "../../protocol/standing.ts";
-import { digestTokens } from "../../protocol/text.ts";
+import { holderOf, rankOf } from "../../protocol/rank.ts";
 import { cut, groupsAcross } from "./cut.ts";
 import { plainDigest } from "./digest.ts";
 import type { Draft } from "./draft.ts";

@@ -2,7 +2,7 @@ import type { Refusal } from "../../protocol/edits.ts";
 import { type Range, rangeId, stepNumber } from "../../protocol/ids.ts";
 import type { Actor, Block, Group } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { foldsAlone, holderOf, rankOf } from "../../protocol/standing.ts";
+import { foldsAlone, holderOf, rankOf } from "../../protocol/rank.ts";
 import type { Tree } from "./tree.ts";
 
 /** A rule gives this when it forbids an edit, and nothing when it allows it. */
@@ -94,7 +94,7 @@ export function holdsFit(tree: Tree, opened: Range): Ruling {
 		if (holdsBlock || held.some((other) => overlaps(other, range))) tokens += sizeOf(node);
 	}
 	if (tokens <= tree.budget) return undefined;
-	const [need, budget] = [tokens, tree.budget].map((size) => tree.gauge.reported(size).toLocaleString("en"));
+	const [need, budget] = [tokens, tree.budget].map((size) => tree.tokenScale.reported(size).toLocaleString("en"));
 	return refuse(
 		"over-budget",
 		`pins, unfolds and the tail would take ${need} tokens of a budget of ${budget}; open less, or raise the budget`,

@@ -1,8 +1,8 @@
 import { blockId, blockIndex, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
+import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Actor, Block, Group, Step, Totals } from "../../protocol/nodes.ts";
 import { isBlock, Outline, sizeOf } from "../../protocol/outline.ts";
-import { digestTokens } from "../../protocol/text.ts";
-import { Gauge } from "./gauge.ts";
+import { TokenScale } from "./token-scale.ts";
 
 /** A block's content. It points into the session's messages and copies nothing. */
 export type Content = string | { args: unknown } | { data: string; mimeType: string };
@@ -33,7 +33,7 @@ export function withOneMore<Each>(list: Each[], last: Each): Each[] {
 
 /** The session as steps, blocks and groups, with a running count. It applies changes; `edit.ts` judges them. */
 export class Tree extends Outline {
-	readonly gauge = new Gauge();
+	readonly tokenScale = new TokenScale();
 	/** How many steps the model has been sent. */
 	sent = 0;
 	/** How many steps other extensions' `context` hooks have seen. Later ones may still hold what they redact. */
@@ -45,7 +45,7 @@ export class Tree extends Outline {
 	/** System prompt, tools and other extensions' messages. */
 	overhead = 0;
 	/** The id of each step and group that changed, in order. A revision is a length of this list. */
-	readonly touched: string[] = [];
+	readonly changeLog: string[] = [];
 	/** Unfolded groups. They are few, and only they can hold a range open. */
 	readonly openGroups = new Set<Group>();
 	readonly #contents: Content[][] = [];
@@ -57,12 +57,12 @@ export class Tree extends Outline {
 	}
 
 	get budget(): number {
-		return this.gauge.budget(this.overhead);
+		return this.tokenScale.budget(this.overhead);
 	}
 
 	/** The first step of the tail: the newest step, and as many whole steps before it as fit. */
 	get tailStart(): number {
-		let room = this.gauge.tail(this.overhead);
+		let room = this.tokenScale.tail(this.overhead);
 		for (let step = this.steps.length; step > 0; step--) {
 			if (this.coverOf(step)) return step + 1;
 			room -= sizeOf(this.step(step));
@@ -72,8 +72,8 @@ export class Tree extends Outline {
 	}
 
 	get totals(): Totals {
-		const { tokens, budget, overhead, tailStart, sent, gauge } = this;
-		return { tokens, budget, overhead, tail: gauge.tail(overhead), tailStart, sent, scale: gauge.scale };
+		const { tokens, budget, overhead, tailStart, sent, tokenScale } = this;
+		return { tokens, budget, overhead, tail: tokenScale.tail(overhead), tailStart, sent, scale: tokenScale.scale };
 	}
 
 	contentOf(block: Block): Content {
@@ -114,7 +114,7 @@ export class Tree extends Outline {
 		const id = stepId(this.steps.length + 1);
 		this.putStep({ id, kind, blocks: [] });
 		this.#contents.push([]);
-		this.touched.push(id);
+		this.changeLog.push(id);
 		return this.steps.length;
 	}
 
@@ -135,7 +135,7 @@ export class Tree extends Outline {
 		owner.blocks = withOneMore(owner.blocks, block);
 		this.#contents[step - 1] = withOneMore(this.#contents[step - 1] ?? [], content);
 		if (!this.coverOf(step)) this.#visibleTokens += tokens;
-		this.touched.push(owner.id);
+		this.changeLog.push(owner.id);
 		return block;
 	}
 
@@ -196,7 +196,7 @@ export class Tree extends Outline {
 		const before = sizeOf(block);
 		Object.assign(block, fields);
 		if (!this.coverOf(step)) this.#visibleTokens += sizeOf(block) - before;
-		this.touched.push(stepId(step));
+		this.changeLog.push(stepId(step));
 	}
 
 	#regroup(range: Range, group: Group | undefined): void {
@@ -207,6 +207,6 @@ export class Tree extends Outline {
 		const before = this.sizeIn(range);
 		this.putGroup(range, group);
 		this.#visibleTokens += this.sizeIn(range) - before;
-		this.touched.push(id);
+		this.changeLog.push(id);
 	}
 }

@@ -1,6 +1,6 @@
 // One pass of the attention model over 100k tokens, in a process of its own so that its memory can be told.
 import { attentionTo, loadTransformer } from "../../conductors/thermocline/attention/transformer.js";
-import { estimateTokens } from "../../protocol/text.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import { agentDir } from "../../runtime/agent-dir.ts";
 import { modelFolder } from "../../runtime/model/install.ts";
 import { madeUpWork } from "./made-up-work.ts";

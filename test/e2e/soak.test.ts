@@ -95,8 +95,8 @@ test("every request is valid, and every original block can be recalled byte for 
 
 	const log = new MemoryLog();
 	for (const entry of (await readSessionFile(file)).entries) log.push(entry);
-	const { tree, branch, replay } = new TestSession(log).add();
-	expect(replay.skipped).toEqual({ damaged: 0, newer: 0 });
+	const { tree, branch, state } = new TestSession(log).add();
+	expect(state.skipped).toEqual({ damaged: 0, newer: 0 });
 	const recalled = async (id: string, page = 1): Promise<string> => {
 		const [, heading, body] = /^([^\n]*)\n(.*)$/s.exec((await recall(tree, { id, page }))[0].text);
 		return heading.endsWith("continues]") ? body + (await recalled(id, page + 1)) : body;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { composeBriefing, writeAccount } from "../../protocol/briefing.ts";
-import { summarise } from "../../protocol/summary.ts";
-import { estimateTokens } from "../../protocol/text.ts";
+import { composeBriefing, writeAccount } from "../../protocol/kit/briefing.ts";
+import { summarise } from "../../protocol/kit/summary.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import { carryOver } from "../../runtime/session/handoff.ts";
 import { textFor } from "../../runtime/tree/texts.ts";
 import { filler } from "../support/home.ts";

@@ -1,8 +1,8 @@
 // A session without pi, under real conductor processes.
-import { estimateTokens } from "../../protocol/text.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Message } from "../../runtime/formats/messages.ts";
 import { Catalog } from "../../runtime/host/catalog.ts";
-import { Host } from "../../runtime/host/host.ts";
+import { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import { cleanUp } from "./clean-up.ts";
 import { scratchFolder } from "./home.ts";
 import { session as emptySession } from "./session.ts";
@@ -21,7 +21,7 @@ export async function conducted(
 		handoffs: [] as { briefing: string; keepFrom?: number }[],
 	};
 	const folder = scratchFolder();
-	const host = new Host(session, new Catalog({ cwd: folder, agentDir: folder, projectTrusted: false }), {
+	const host = new ConductorHost(session, new Catalog({ cwd: folder, agentDir: folder, projectTrusted: false }), {
 		capabilities: () => ({ model: { dedicated: false, contextWindow: 100_000, maxTokens: 4000 }, handoff: true }),
 		async model({ prompt }) {
 			seen.prompts.push(prompt);

@@ -1,4 +1,4 @@
-import { namesIn } from "../../../protocol/names.ts";
+import { namesIn } from "../../../protocol/kit/names.ts";
 import { clip, estimateTokens } from "../../../protocol/sdk.ts";
 
 const PASSAGE_TOKENS = { min: 70, max: 220 };

@@ -1,4 +1,4 @@
-import { namesIn, stringsIn } from "../../../protocol/names.ts";
+import { namesIn, stringsIn } from "../../../protocol/kit/names.ts";
 import {
 	type Block,
 	type Diff,

@@ -1,7 +1,7 @@
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { parseColor, visibleWidth } from "@earendil-works/pi-tui";
 import { stepId } from "../../../protocol/ids.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../protocol/kit/text.ts";
 import { KINDS, type Kind, kindOf, ON_COLOR } from "../../../runtime/map/shared/kinds.ts";
 import { shortLabelOf, sizerOf, sizesOf } from "../../../runtime/map/shared/words.ts";
 import type { Tree } from "../../../runtime/tree/tree.ts";

@@ -1,5 +1,5 @@
 // What a recorded reply took from earlier in its session.
-import { namesIn } from "../../../protocol/names.ts";
+import { namesIn } from "../../../protocol/kit/names.ts";
 import type { MessageOf } from "../../formats/messages.ts";
 
 const PASSAGE_LINES = 3;

@@ -1,5 +1,5 @@
 // A request as a provider sees it: a list of blocks.
-import { stringsIn } from "../../../protocol/names.ts";
+import { stringsIn } from "../../../protocol/kit/names.ts";
 import type { Message } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { systemTokens } from "../../formats/system.ts";

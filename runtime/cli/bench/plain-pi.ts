@@ -1,7 +1,8 @@
 // The baseline: pi's own compaction, with its default settings.
+
+import { clip } from "../../../protocol/kit/text.ts";
+import { isRead, isWriting } from "../../../protocol/kit/tools.ts";
 import { sizeOf } from "../../../protocol/outline.ts";
-import { clip } from "../../../protocol/text.ts";
-import { isRead, isWriting } from "../../../protocol/tools.ts";
 import type { MemoryLog } from "../../session/log.ts";
 import type { Session } from "../../session/session.ts";
 import { PI_RESERVE_TOKENS } from "../../settings.ts";

@@ -1,8 +1,8 @@
-import { estimateTokens } from "../../../protocol/text.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { stableDigests } from "../../formats/breakpoints.ts";
 import type { Message } from "../../formats/messages.ts";
 import type { Catalog } from "../../host/catalog.ts";
-import { Host } from "../../host/host.ts";
+import { ConductorHost } from "../../host/conductor-host.ts";
 import type { Services } from "../../host/services.ts";
 import { carryOver, type Handoff } from "../../session/handoff.ts";
 import { MemoryLog } from "../../session/log.ts";
@@ -68,10 +68,10 @@ export async function replay({ messages }: Recording, setup: Setup): Promise<Pla
 		},
 		notify: (text) => void played.notices.add(text),
 	};
-	const open = (opening: Message[]): { log: MemoryLog; session: Session; host: Host } => {
+	const open = (opening: Message[]): { log: MemoryLog; session: Session; host: ConductorHost } => {
 		const log = new MemoryLog();
 		const session = new Session(log);
-		const host = new Host(session, setup.catalog, services);
+		const host = new ConductorHost(session, setup.catalog, services);
 		for (const message of opening) log.push({ type: "message", message });
 		session.limit(limitsFor(window));
 		host.open(conductors);

@@ -1,6 +1,6 @@
+import { namesIn } from "../../../protocol/kit/names.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 import type { Params, Result } from "../../../protocol/methods.ts";
-import { namesIn } from "../../../protocol/names.ts";
-import { estimateTokens } from "../../../protocol/text.ts";
 
 const STAND_IN = { tokens: 1500, names: 60, share: 0.2, sentence: "The work went on as planned. " };
 

@@ -2,9 +2,9 @@ import { EventEmitter, once } from "node:events";
 import type { Edit } from "../../../protocol/edits.ts";
 import type { Found } from "../../host/catalog.ts";
 import { Fault } from "../../host/child.ts";
+import { ConductorConnection } from "../../host/connection.ts";
 import { endsWithin } from "../../host/deadline.ts";
-import { Purse } from "../../host/purse.ts";
-import { Run } from "../../host/run.ts";
+import { ModelSpendLimit } from "../../host/model-spend-limit.ts";
 import type { Services } from "../../host/services.ts";
 import { MemoryLog } from "../../session/log.ts";
 import { Session } from "../../session/session.ts";
@@ -18,7 +18,7 @@ const LOG_CHARS = 8000;
 export class Trial {
 	readonly log = new MemoryLog();
 	readonly session = new Session(this.log);
-	readonly run: Run;
+	readonly run: ConductorConnection;
 	/** What it got wrong since they were last taken. */
 	readonly problems = new Set<string>();
 	readonly counts = { requests: 0, revisions: 0, rescues: 0, modelCalls: 0 };
@@ -46,9 +46,9 @@ export class Trial {
 			handoff: async () => {},
 			notify() {},
 		};
-		const purse = new Purse(session, services);
-		purse.on("empty", () => this.problems.add("called the model until it reached the limit on spend"));
-		this.run = new Run(found, { session, services, purse, dataDir });
+		const spendLimit = new ModelSpendLimit(session, services);
+		spendLimit.on("empty", () => this.problems.add("called the model until it reached the limit on spend"));
+		this.run = new ConductorConnection(found, { session, services, spendLimit, dataDir });
 		this.run.on("mistake", (what) => this.problems.add(what));
 		session.on("revision", ({ by }) => void (by.startsWith("conductor:") && this.counts.revisions++));
 

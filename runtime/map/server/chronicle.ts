@@ -56,8 +56,8 @@ export class Chronicle {
 		const playhead = leadsThere ? former : new Playhead(this.#log);
 		await playhead.play(entries.slice(playhead.played.length));
 		const { tree } = playhead.session;
-		playhead.session.limit(live.tree.gauge.limits);
-		tree.gauge.calibrate(tree.tokens, reported);
+		playhead.session.limit(live.tree.tokenScale.limits);
+		tree.tokenScale.calibrate(tree.tokens, reported);
 		return playhead;
 	}
 
@@ -85,7 +85,7 @@ export class Chronicle {
 		const { session } = this.#playhead;
 		const before = session.tree.tokens;
 		return () => {
-			const saved = session.tree.gauge.reported(before - session.tree.tokens);
+			const saved = session.tree.tokenScale.reported(before - session.tree.tokens);
 			this.happenings.push({ ...deed, time, saved, after: this.requests.length });
 		};
 	}
@@ -94,7 +94,7 @@ export class Chronicle {
 		const { session, played } = this.#playhead;
 		const { tree } = session;
 		if (isUnsent(reply)) return;
-		const tokens = promptTokensOf(reply) || tree.gauge.reported(tree.tokens);
+		const tokens = promptTokensOf(reply) || tree.tokenScale.reported(tree.tokens);
 		const { cacheRead: cached = 0, cost } = reply.usage ?? {};
 		this.requests.push({ step: tree.steps.length + 1, tokens, cached, cost: cost?.total ?? 0, time });
 		this.#places.push(played.length);

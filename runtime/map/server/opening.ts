@@ -1,4 +1,4 @@
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../protocol/kit/text.ts";
 import type { Tree } from "../../tree/tree.ts";
 
 const TITLE_CHARS = 120;

@@ -1,9 +1,9 @@
 // The text that the maps show. Looking changes nothing.
 
 import { parseId } from "../../../protocol/ids.ts";
+import { oneLine, sliceWhole } from "../../../protocol/kit/text.ts";
 import type { Block } from "../../../protocol/nodes.ts";
 import { isBlock, rangeOf } from "../../../protocol/outline.ts";
-import { oneLine, sliceWhole } from "../../../protocol/text.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { keyOf } from "../../formats/screen.ts";
 import { type SystemMessage, systemTokens } from "../../formats/system.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { CHARS_PER_TOKEN, oneLine } from "../../../protocol/text.ts";
+import { CHARS_PER_TOKEN, oneLine } from "../../../protocol/kit/text.ts";
 import { type Entry, isUnsent, messageOf, promptTokensOf } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { readSessionFile } from "../../formats/session-file.ts";
@@ -27,7 +27,7 @@ export async function savedSource(path: string): Promise<Source> {
 
 	const { tree, branch } = session;
 	const replies = branch.items.flatMap(({ original }) => (original.role === "assistant" ? original : []));
-	const tokens = tree.gauge.reported(tree.tokens);
+	const tokens = tree.tokenScale.reported(tree.tokens);
 	const budget = replies.reduce((most, reply) => Math.max(most, promptTokensOf(reply)), tokens);
 	session.limit({ budget, tail: 0 });
 	const name = entries.findLast((entry) => entry.type === "session_info")?.name;

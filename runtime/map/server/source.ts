@@ -1,4 +1,4 @@
-import type { Host } from "../../host/host.ts";
+import type { ConductorHost } from "../../host/conductor-host.ts";
 import type { Session } from "../../session/session.ts";
 import type { About, Prices } from "../shared/wire.ts";
 import type { Chronicle } from "./chronicle.ts";
@@ -11,7 +11,7 @@ export interface Source {
 	problems: string[];
 	/** Absent for a saved file. */
 	controls?: {
-		host: Host;
+		host: ConductorHost;
 		prices(): Prices | undefined;
 		/** Returns what to tell the user, or throws an error that names the fix. */
 		limit(key: "budget" | "tail", size: string): string;

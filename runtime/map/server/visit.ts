@@ -1,7 +1,7 @@
 import type { WebSocket } from "ws";
 import { z } from "zod";
 import type { Session } from "../../session/session.ts";
-import { Feed } from "../../tree/feed.ts";
+import { DiffCursor } from "../../tree/diff-cursor.ts";
 import { type Answer, type CallName, calls, type PastRequest, type Status, type Update } from "../shared/wire.ts";
 import { answers, type Viewpoint } from "./answers.ts";
 import type { Playhead } from "./playhead.ts";
@@ -13,7 +13,7 @@ const Call = z.object({ call: z.int(), name: z.enum(Object.keys(calls) as CallNa
 export class Visit implements Viewpoint {
 	readonly source: Source;
 	readonly #socket: WebSocket;
-	readonly #feed = new Feed();
+	readonly #feed = new DiffCursor();
 	#past: { request: number; playhead: Playhead } | undefined;
 	#rewinding: Promise<unknown> = Promise.resolve();
 	#isDue = false;
@@ -96,12 +96,12 @@ export class Visit implements Viewpoint {
 
 	#statusNow(): Status {
 		const { controls, session, chronicle, problems } = this.source;
-		const { tree, replay } = session;
+		const { tree, state } = session;
 		const last = Math.min(chronicle.unchangedSteps, tree.steps.length);
 		const live = controls && {
 			prices: controls.prices(),
 			cached: tree.sent > 0 ? tree.overhead + tree.sizeIn({ first: 1, last }) : 0,
-			undoable: replay.undoable.at(-1)?.by,
+			undoable: state.undoable.at(-1)?.by,
 			hasNet: controls.host.chosen.length > 0,
 			conductors: controls.host.attached.map(({ name, found, report: { state, status, cause, busy, spend } }) => ({
 				name,

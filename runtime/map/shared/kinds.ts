@@ -1,6 +1,6 @@
+import { isRead, isWriting } from "../../../protocol/kit/tools.ts";
 import type { Block, Group } from "../../../protocol/nodes.ts";
 import { type Outline, rangeOf, sizeOf } from "../../../protocol/outline.ts";
-import { isRead, isWriting } from "../../../protocol/tools.ts";
 
 /** In the order of the budget bar. Each colour reads on a light and on a dark ground. */
 export const KINDS = {

@@ -3,7 +3,7 @@ import type { Edit } from "../../../protocol/edits.ts";
 import { blockId, parseId, rangeId, stepId, stepNumber } from "../../../protocol/ids.ts";
 import type { Group } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline } from "../../../protocol/outline.ts";
-import { foldsAlone, holderOf } from "../../../protocol/standing.ts";
+import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 
 export const MOVE_KEYS = "fupgx";
 

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { Edit, type Outcome } from "../../../protocol/edits.ts";
 import type { Actor, Block, Diff } from "../../../protocol/nodes.ts";
-import type { Report } from "../../host/attachment.ts";
+import type { Report } from "../../host/supervisor.ts";
 
 const id = z.string().max(40);
 const index = z.int().nonnegative();

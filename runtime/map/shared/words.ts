@@ -3,7 +3,7 @@ import type { Edit, Outcome } from "../../../protocol/edits.ts";
 import { parseId, stepNumber } from "../../../protocol/ids.ts";
 import type { Actor, Block, Totals } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../../protocol/outline.ts";
-import { holderOf } from "../../../protocol/standing.ts";
+import { holderOf } from "../../../protocol/rank.ts";
 import { plural, shortCount, titleOf } from "../../tree/describe.ts";
 import { isCovered, isFileTool, SYSTEM } from "./kinds.ts";
 import type { Preview } from "./wire.ts";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { globSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { skeletonOf } from "../../../conductors/shared/skeleton/index.ts";
-import { estimateTokens } from "../../../protocol/text.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 import type { Figure } from "../run.ts";
 
 const KINDS =

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { cutOutput } from "../../../conductors/shared/output/index.ts";
-import { estimateTokens } from "../../../protocol/text.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 
 const times = (count: number, line: (index: number) => string) =>
 	Array.from({ length: count }, (_, index) => line(index)).join("\n");

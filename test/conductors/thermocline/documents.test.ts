@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Document } from "../../../conductors/thermocline/memory/document.ts";
 import { Documents } from "../../../conductors/thermocline/memory/documents.ts";
 import { effectsOf } from "../../../conductors/thermocline/memory/effects.ts";
-import { namesIn } from "../../../protocol/names.ts";
+import { namesIn } from "../../../protocol/kit/names.ts";
 
 const at = (step: number) => ({ block: `s${step}.1`, step });
 const textOf = (document: Document) => document.passages.map(({ text }) => text).join("\n");

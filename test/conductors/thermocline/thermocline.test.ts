@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../../protocol/text.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { madeUpWork } from "../../bench/made-up-work.ts";
 import { conducted } from "../../support/conducted.ts";
 import { filler } from "../../support/home.ts";

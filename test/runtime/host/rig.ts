@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { Catalog } from "../../../runtime/host/catalog.ts";
-import { Host } from "../../../runtime/host/host.ts";
+import { ConductorHost } from "../../../runtime/host/conductor-host.ts";
 import type { Services } from "../../../runtime/host/services.ts";
 import { cleanUp } from "../../support/clean-up.ts";
 import { scratchFolder } from "../../support/home.ts";
@@ -65,7 +65,7 @@ export function rig(live: TestSession = session(prompt("fix it"), ...reads(4), t
 		...more,
 	};
 	const catalog = new Catalog({ cwd: folder, agentDir: join(folder, "agent"), projectTrusted: false });
-	const host = new Host(live, catalog, services);
+	const host = new ConductorHost(live, catalog, services);
 	cleanUp(() => host.stop());
 	const root = catalog.userFolder;
 	return {

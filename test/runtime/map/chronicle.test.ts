@@ -63,7 +63,7 @@ test("each request can be seen as it was, going back and going forward", async (
 				.map(({ id }) => id)
 				.join(" "),
 		).toBe(ids);
-		expect(tree.gauge.reported(tree.tokens)).toBe(chronicle.requests[request].tokens);
+		expect(tree.tokenScale.reported(tree.tokens)).toBe(chronicle.requests[request].tokens);
 	}
 });
 

@@ -3,13 +3,13 @@ import { expect, test } from "vitest";
 import { Mirror } from "../../../protocol/mirror.ts";
 import { tileAfter, tileAt, tileFor } from "../../../runtime/map/client/tiles/find.ts";
 import { layOut } from "../../../runtime/map/client/tiles/layout.ts";
-import { Feed } from "../../../runtime/tree/feed.ts";
+import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
 import { prompt, read, session, step, type TestSession, tail } from "../../support/session.ts";
 
 const LENS = { width: 800, height: 500, opened: new Set<string>(), whole: false, zoom: 1, isLive: true };
 
 function drawn(shown: TestSession, lens: object = {}) {
-	const layout = layOut(new Mirror().apply(new Feed().next(shown.tree)), { ...LENS, ...lens });
+	const layout = layOut(new Mirror().apply(new DiffCursor().next(shown.tree)), { ...LENS, ...lens });
 	return { layout, tiles: layout.rows.flatMap((row) => row.tiles) };
 }
 

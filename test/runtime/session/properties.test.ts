@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Mirror } from "../../../protocol/mirror.ts";
 import { partsOf } from "../../../runtime/formats/parts.ts";
-import { Feed } from "../../../runtime/tree/feed.ts";
+import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
 import { filler } from "../../support/home.ts";
 import { prompt, reply, step, TestSession, tool } from "../../support/session.ts";
 
@@ -168,23 +168,19 @@ test("undoing every revision gives the original messages exactly", async () => {
 test("replaying the journal from its JSON gives the same tree", async () => {
 	await forEverySession((live) => {
 		for (const [id, entry] of live.log.entries) live.log.entries.set(id, JSON.parse(JSON.stringify(entry)));
-		const { tree, replay, text: sent } = new TestSession(live.log);
+		const { tree, state, text: sent } = new TestSession(live.log);
 		expect([tree.steps, tree.groups, tree.marks, tree.tokens]).toEqual([
 			live.tree.steps,
 			live.tree.groups,
 			live.tree.marks,
 			live.tree.tokens,
 		]);
-		expect([sent, replay.undoable, replay.skipped]).toEqual([
-			live.text,
-			live.replay.undoable,
-			{ damaged: 0, newer: 0 },
-		]);
+		expect([sent, state.undoable, state.skipped]).toEqual([live.text, live.state.undoable, { damaged: 0, newer: 0 }]);
 	});
 });
 
 test("a client that applies the diffs has the same tree", async () => {
-	const feed = new Feed();
+	const feed = new DiffCursor();
 	let mirror = new Mirror();
 	let turn = 0;
 	const check = ({ tree }: TestSession) => {

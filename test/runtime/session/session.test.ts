@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { restateUsage } from "../../../runtime/formats/view.ts";
-import { Feed } from "../../../runtime/tree/feed.ts";
+import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
 import { prompt, read, reply, session, step, TestSession, tail } from "../../support/session.ts";
 
 const work = () => session(prompt("fix it"), step(read("a.ts")), step(read("b.ts")), step(read("c.ts")), tail());
@@ -14,7 +14,7 @@ describe("counts", () => {
 		live.request();
 		live.add(reply("네", { inputTokens: 4000 }));
 		for (const { tree } of [live, new TestSession(live.log)])
-			expect(tree.gauge.reported(tree.tokens)).toBeCloseTo(4010, -2);
+			expect(tree.tokenScale.reported(tree.tokens)).toBeCloseTo(4010, -2);
 	});
 
 	test("are not thrown off by a fold that lands while the model answers", () => {
@@ -23,7 +23,7 @@ describe("counts", () => {
 		live.request();
 		live.edit("group s1-4");
 		live.add(reply("Yes.", { inputTokens: sent }));
-		expect([live.tree.gauge.scale, new TestSession(live.log).tree.gauge.scale]).toEqual([1, 1]);
+		expect([live.tree.tokenScale.scale, new TestSession(live.log).tree.tokenScale.scale]).toEqual([1, 1]);
 	});
 
 	test("hold the system prompt, tools and ! output, but not !! output, aborted replies or another model's thinking", () => {
@@ -55,7 +55,7 @@ describe("counts", () => {
 		const messages = structuredClone(live.view());
 		restateUsage(live.tree, messages);
 		const usages = messages.flatMap((message) => (message.role === "assistant" ? [message.usage.totalTokens] : []));
-		expect(usages).toEqual([0, 0, 0, expect.closeTo(live.tree.gauge.reported(live.tree.tokens), -2)]);
+		expect(usages).toEqual([0, 0, 0, expect.closeTo(live.tree.tokenScale.reported(live.tree.tokens), -2)]);
 	});
 });
 
@@ -80,7 +80,7 @@ describe("the journal", () => {
 		live.log.append(record);
 		live.edit("fold s2.2");
 		const resumed = new TestSession(live.log);
-		expect(resumed.replay.skipped).toMatchObject({ [why]: 1 });
+		expect(resumed.state.skipped).toMatchObject({ [why]: 1 });
 		expect(resumed.text).toContain("[folded s2.2");
 		expect(resumed.text).toContain("b_ts_line50");
 	});
@@ -209,7 +209,7 @@ test("120,000 entries load without recursion, and a later request reads only wha
 test("a client that looks between a call and its result is told of the result", () => {
 	const [asked, result] = step(read("a.ts"));
 	const live = session([asked]);
-	const feed = new Feed();
+	const feed = new DiffCursor();
 	feed.next(live.tree);
 	expect(feed.next(live.add([result]).tree).steps).toMatchObject([{ blocks: [{ kind: "call" }, { kind: "result" }] }]);
 });

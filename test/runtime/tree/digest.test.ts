@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../../protocol/text.ts";
+import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { plainDigest } from "../../../runtime/tree/digest.ts";
 import { bash, prompt, read, reply, session, step, tail, tool } from "../../support/session.ts";
 

@@ -1,4 +1,4 @@
-import type { Outline } from "./outline.ts";
+import type { Outline } from "../outline.ts";
 import { ends, estimateTokens } from "./text.ts";
 
 /** The share of the budget up to which the user's prompts stay verbatim. */

@@ -1,8 +1,8 @@
 // Model-written summaries, for conductors and for the host's own briefings.
-import type { Host } from "./conductor.ts";
-import { type Range, rangeId } from "./ids.ts";
-import type { Block, Group } from "./nodes.ts";
-import type { Outline } from "./outline.ts";
+import type { Host } from "../conductor.ts";
+import { type Range, rangeId } from "../ids.ts";
+import type { Block, Group } from "../nodes.ts";
+import type { Outline } from "../outline.ts";
 import { ends, estimateTokens, excerpt, quote } from "./text.ts";
 
 /** The part of a conductor's host that summaries need. */

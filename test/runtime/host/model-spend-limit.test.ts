@@ -1,21 +1,21 @@
 import { expect, test } from "vitest";
-import { Purse } from "../../../runtime/host/purse.ts";
+import { ModelSpendLimit } from "../../../runtime/host/model-spend-limit.ts";
 import { prompt, session } from "../../support/session.ts";
 import { reads } from "./rig.ts";
 
 function purseWith(model) {
 	const live = session(prompt("fix it"));
-	const purse = new Purse(live, { capabilities: () => ({ handoff: false }), model, notify() {} });
+	const spendLimit = new ModelSpendLimit(live, { capabilities: () => ({ handoff: false }), model, notify() {} });
 	/** Calls until the limit refuses, and says how many calls went out. */
 	async function drain(params: object) {
 		const empty = new AbortController();
-		purse.once("empty", () => empty.abort());
+		spendLimit.once("empty", () => empty.abort());
 		let calls = 0;
 		const counted = (call) => call.finally(() => calls++);
-		while (!empty.signal.aborted) await purse.call(params, empty.signal, counted).catch(() => {});
+		while (!empty.signal.aborted) await spendLimit.call(params, empty.signal, counted).catch(() => {});
 		return calls;
 	}
-	return { live, purse, drain };
+	return { live, spendLimit, drain };
 }
 
 const reply = (tokens: number) => ({ text: "ok", truncated: false, tokens, cost: 0 });
@@ -36,13 +36,13 @@ test("tiny calls and failed calls are bounded too", async () => {
 
 test("four calls run at once, and the rest wait", async () => {
 	const running = { now: 0, most: 0 };
-	const { purse } = purseWith(async () => {
+	const { spendLimit } = purseWith(async () => {
 		running.most = Math.max(running.most, ++running.now);
 		await new Promise(setImmediate);
 		running.now--;
 		return reply(2);
 	});
-	const call = () => purse.call({ prompt: "Hi", maxTokens: 1 }, new AbortController().signal, (each) => each);
+	const call = () => spendLimit.call({ prompt: "Hi", maxTokens: 1 }, new AbortController().signal, (each) => each);
 	expect(await Promise.all(Array.from({ length: 12 }, call))).toHaveLength(12);
 	expect(running.most).toBe(4);
 });

@@ -1,10 +1,10 @@
 // The safety net: the host's last step, which makes a view fit whatever the conductors did. It stands outside the rules.
 import { type Range, rangeId, stepNumber } from "../../protocol/ids.ts";
+import { capFor, PROMPT_SHARE } from "../../protocol/kit/prompts.ts";
+import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { capFor, PROMPT_SHARE } from "../../protocol/prompts.ts";
-import { foldsAlone, holderOf } from "../../protocol/standing.ts";
-import { digestTokens } from "../../protocol/text.ts";
+import { foldsAlone, holderOf } from "../../protocol/rank.ts";
 import { type DigestSize, plainDigest } from "./digest.ts";
 import type { Draft } from "./draft.ts";
 import { overlaps } from "./rules.ts";

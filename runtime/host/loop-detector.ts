@@ -1,6 +1,6 @@
 // What is wrong with a conductor's proposals taken together, though each follows the rules.
 import type { Refusal, Verdict } from "../../protocol/edits.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../protocol/kit/text.ts";
 
 const REVISIONS_PER_STEP = 100;
 const REOPENINGS = { times: 5, withinSteps: 20 };
@@ -12,7 +12,7 @@ const explained = ({ op, id, refused, message = "" }: Verdict): string =>
 	oneLine(`${op} ${id} was refused as ${refused}: ${message}`, 240);
 
 /** Watches one conductor's proposals on one branch. */
-export class Habits {
+export class LoopDetector {
 	readonly #reopenings = new Map<string, number[]>();
 	#step = 0;
 	#revisions = 0;

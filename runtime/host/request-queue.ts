@@ -6,8 +6,8 @@ import type { Actor } from "../../protocol/nodes.ts";
 import type { Session } from "../session/session.ts";
 import { textFor } from "../tree/texts.ts";
 import type { Tree } from "../tree/tree.ts";
-import { Allowance } from "./allowance.ts";
 import { type Child, Fault } from "./child.ts";
+import { TokenBucket } from "./token-bucket.ts";
 
 /** The longest that pi's thread works for a child at a stretch. A dry run cannot be split, so it gets longer. */
 const SLICE_MS = { text: 20, proposal: 100, dryRun: 1000 };
@@ -16,11 +16,11 @@ const WORK = { burst: 20_000, perSecond: 100, perTurn: 200 };
 const MAX_ANSWER_TOKENS = 4_500_000;
 
 /** Does a child's requests on pi's thread: in order, and in slices with pi's own work between them. */
-export class Desk {
+export class RequestQueue {
 	readonly #child: Child;
 	readonly #session: Session;
 	readonly #actor: Actor;
-	readonly #work = new Allowance(WORK.burst, WORK.perSecond);
+	readonly #work = new TokenBucket(WORK.burst, WORK.perSecond);
 	#queue: Promise<unknown> = Promise.resolve();
 	/** Set while a proposal that was too large for one slice is partly applied. */
 	landing: Promise<unknown> | undefined;

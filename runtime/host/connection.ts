@@ -4,37 +4,40 @@ import type { Edit, Outcome, Verdict } from "../../protocol/edits.ts";
 import type { Actor, Diff } from "../../protocol/nodes.ts";
 import { PROTOCOL_VERSION } from "../../protocol/peer.ts";
 import type { Revision, Session } from "../session/session.ts";
-import { Feed } from "../tree/feed.ts";
+import { DiffCursor } from "../tree/diff-cursor.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Found } from "./catalog.ts";
 import { Child, Fault } from "./child.ts";
-import { Desk } from "./desk.ts";
-import { Habits } from "./habits.ts";
-import type { Purse } from "./purse.ts";
+import { LoopDetector } from "./loop-detector.ts";
+import type { ModelSpendLimit } from "./model-spend-limit.ts";
+import { RequestQueue } from "./request-queue.ts";
 import type { Services } from "./services.ts";
 
 /** What a child is given to work on. */
 export interface Stage {
 	session: Session;
 	services: Services;
-	purse: Purse;
+	spendLimit: ModelSpendLimit;
 	dataDir: string;
 }
 
 export const actorOf = ({ manifest }: Found): Actor => `conductor:${manifest.name}`;
 
 /** One child's dialogue with a session, from `initialize` to its end: diffs out, requests and edits in. */
-export class Run extends EventEmitter<{ mistake: [what: string] }> {
+export class ConductorConnection extends EventEmitter<{ mistake: [what: string] }> {
 	readonly child: Child;
-	readonly desk: Desk;
+	readonly requests: RequestQueue;
 	/** Whether it has answered a `conduct`. */
 	hasAnswered = false;
 	/** How many steps it has been sent. */
 	stepCount = 0;
 	readonly #stage: Stage;
-	readonly #feed = new Feed("conductor");
+	readonly #feed = new DiffCursor("conductor");
 	/** The tree that the child was last sent, and its number in the protocol. */
-	#branch: { number: number; tree?: Tree; habits: Habits } = { number: 0, habits: new Habits() };
+	#branch: { number: number; tree?: Tree; loopDetector: LoopDetector } = {
+		number: 0,
+		loopDetector: new LoopDetector(),
+	};
 	#verdicts: Verdict[] = [];
 	#turn: CancellationTokenSource | undefined;
 
@@ -43,14 +46,14 @@ export class Run extends EventEmitter<{ mistake: [what: string] }> {
 		const { session } = stage;
 		this.#stage = stage;
 		this.child = new Child(found);
-		this.desk = new Desk(this.child, session, actorOf(found));
+		this.requests = new RequestQueue(this.child, session, actorOf(found));
 		this.#serve();
 
 		const onChange = (): void => {
 			if (this.isBehindReset) this.#turn?.cancel();
 		};
 		const onRevision = ({ by }: Revision): void => {
-			if (by === "user" || by === "agent") this.#branch.habits.forgive();
+			if (by === "user" || by === "agent") this.#branch.loopDetector.forgive();
 		};
 		session.on("change", onChange).on("revision", onRevision);
 		this.child.signal.addEventListener("abort", () => session.off("change", onChange).off("revision", onRevision));
@@ -81,10 +84,10 @@ export class Run extends EventEmitter<{ mistake: [what: string] }> {
 	}
 
 	async #conduct(tree: Tree, diff: Diff, extra?: object): Promise<void> {
-		if (diff.reset) this.#branch = { number: this.#branch.number + 1, tree, habits: new Habits() };
+		if (diff.reset) this.#branch = { number: this.#branch.number + 1, tree, loopDetector: new LoopDetector() };
 		if (tree.screened !== this.stepCount) {
 			this.child.earn();
-			this.desk.earn();
+			this.requests.earn();
 		}
 		this.stepCount = tree.screened;
 		const branch = this.#branch.number;
@@ -99,26 +102,30 @@ export class Run extends EventEmitter<{ mistake: [what: string] }> {
 	}
 
 	async #propose(branch: number, edits: Edit[], dryRun = false): Promise<Outcome> {
-		const { number, tree, habits } = this.#branch;
-		const { before, verdicts, tokens } = await this.desk.propose(branch === number ? tree : undefined, edits, dryRun);
+		const { number, tree, loopDetector } = this.#branch;
+		const { before, verdicts, tokens } = await this.requests.propose(
+			branch === number ? tree : undefined,
+			edits,
+			dryRun,
+		);
 		if (dryRun || !tree) return { verdicts, tokens };
-		const loop = habits.loopIn(verdicts, tree.steps.length, tokens > before);
+		const loop = loopDetector.loopIn(verdicts, tree.steps.length, tokens > before);
 		if (loop) this.child.fail(new Fault("broken", loop));
-		const mistake = habits.mistakeIn(verdicts);
+		const mistake = loopDetector.mistakeIn(verdicts);
 		if (mistake) this.emit("mistake", mistake);
 		return { verdicts, tokens };
 	}
 
 	#serve(): void {
 		const { child } = this;
-		const { session, services, purse } = this.#stage;
+		const { session, services, spendLimit } = this.#stage;
 		child.peer.onRequest("propose", ({ branch, edits, dryRun }) => this.#propose(branch, edits, dryRun));
-		child.peer.onRequest("text", async (params) => ({ texts: await this.desk.text(params) }));
+		child.peer.onRequest("text", async (params) => ({ texts: await this.requests.text(params) }));
 		child.peer.onRequest("model", (params, cancellation) => {
 			const cancelled = new AbortController();
 			if (cancellation.isCancellationRequested) cancelled.abort();
 			else cancellation.onCancellationRequested(() => cancelled.abort());
-			return purse.call(params, AbortSignal.any([child.signal, cancelled.signal]), (call) => child.excused(call));
+			return spendLimit.call(params, AbortSignal.any([child.signal, cancelled.signal]), (call) => child.excused(call));
 		});
 		child.peer.onRequest("handoff", async ({ branch, briefing, keepFrom }) => {
 			session.catchUp();

@@ -3,7 +3,7 @@ import type { Diff, Group, Step } from "../../protocol/nodes.ts";
 import type { Tree } from "./tree.ts";
 
 /** One client's place in the tree's history. A diff costs time for what changed, not for the whole tree. */
-export class Feed {
+export class DiffCursor {
 	#tree: Tree | undefined;
 	#revision = 0;
 	#stepCount = 0;
@@ -25,7 +25,7 @@ export class Feed {
 		const reset = tree !== this.#tree;
 		if (reset) this.#emptied.clear();
 		const known = reset ? 0 : this.#stepCount;
-		const ids = new Set(reset ? tree.groups.keys() : [...this.#early, ...tree.touched.slice(this.#revision)]);
+		const ids = new Set(reset ? tree.groups.keys() : [...this.#early, ...tree.changeLog.slice(this.#revision)]);
 		const changed: Step[] = [];
 		const groups: Group[] = [];
 		const removed: string[] = [];
@@ -45,7 +45,7 @@ export class Feed {
 		const summary = `${totals.tokens} ${totals.budget} ${totals.tail}`;
 		const isSame = !reset && summary === this.#totals && steps.length + groups.length + removed.length === 0;
 		this.#tree = tree;
-		this.#revision = tree.touched.length;
+		this.#revision = tree.changeLog.length;
 		this.#stepCount = Math.max(known, stepCount);
 		this.#totals = summary;
 		return isSame ? undefined : { revision: this.#revision, reset, steps, groups, removed, totals };

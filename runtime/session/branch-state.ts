@@ -13,7 +13,7 @@ import { type Body, type Choices, RECORD_TYPE, readRecord, type Unreadable } fro
 const UNDO_DEPTH = 100;
 
 /** All that follows from a branch's entries, read one at a time. The same entries always give the same tree. */
-export class Replay {
+export class BranchState {
 	readonly branch: Branch;
 	choices: Choices = {};
 	/** The revisions that can be undone, newest last. */
@@ -104,7 +104,7 @@ export class Replay {
 		if (isAligned) {
 			this.recordedScreened = Math.max(this.recordedScreened, Math.min(record.screened, tree.steps.length));
 			tree.screened = Math.max(tree.screened, this.recordedScreened);
-			tree.gauge.inFlight = record.inFlight;
+			tree.tokenScale.inFlight = record.inFlight;
 		}
 		if (isAligned || !("changes" in record)) this.perform(record);
 		else this.skipped.damaged++;

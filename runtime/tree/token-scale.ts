@@ -6,7 +6,7 @@ const MIN_ROOM = 1500;
 const AFTER_OVERFLOW = 0.7;
 
 /** Turns limits in the provider's tokens into the estimated tokens in which the tree counts. */
-export class Gauge {
+export class TokenScale {
 	limits = { budget: Number.MAX_SAFE_INTEGER / 8, tail: 0 };
 	/** The provider's tokens per estimated token. */
 	scale = 1;

@@ -1,7 +1,8 @@
 // What a new session is told about the one before it. The handoff conductor and `/accordion handoff` both write it.
+
+import { stepNumber } from "../ids.ts";
+import type { Block } from "../nodes.ts";
 import { fenced } from "./fence.ts";
-import { stepNumber } from "./ids.ts";
-import type { Block } from "./nodes.ts";
 import { PROMPT_SHARE, promptWithin, shareAllowance } from "./prompts.ts";
 import { filesIn, type Reader, sectionsOf, summarise, textsOf } from "./summary.ts";
 import { estimateTokens } from "./text.ts";

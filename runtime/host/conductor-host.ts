@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 import type { Session } from "../session/session.ts";
-import { Attachment } from "./attachment.ts";
 import type { Catalog, Found } from "./catalog.ts";
 import { endsWithin } from "./deadline.ts";
 import type { Services } from "./services.ts";
+import { Supervisor } from "./supervisor.ts";
 
 /** The longest that a request waits for conductors. */
 const WAIT_MS = 750;
@@ -11,19 +11,19 @@ const WAIT_MS = 750;
 const STEPS_PER_MS = 10;
 
 /** The conductors of one session, and the promise that every request fits while any is chosen. */
-export class Host extends EventEmitter<{ change: [] }> {
+export class ConductorHost extends EventEmitter<{ change: [] }> {
 	readonly catalog: Catalog;
-	attached: Attachment[] = [];
+	attached: Supervisor[] = [];
 	/** The names or paths that the user chose. One that failed still counts: the safety net stands in for it. */
 	chosen: string[] = [];
 	/** How often the safety net has acted. */
 	netCount = 0;
 	/** Those of the last swap, if it failed. Their logs say why. */
-	rejected: Attachment[] = [];
+	rejected: Supervisor[] = [];
 	readonly #session: Session;
 	readonly #services: Services;
 	/** All that may have a process: attached, auditioning, or on the way out. */
-	readonly #live = new Set<Attachment>();
+	readonly #live = new Set<Supervisor>();
 	readonly #told = new Set<string>();
 	/** Grows with each choice, so that a swap can tell that a later one has overtaken it. */
 	#choices = 0;
@@ -37,7 +37,7 @@ export class Host extends EventEmitter<{ change: [] }> {
 		this.#services = services;
 		session.on("revision", () => this.#conductStarted());
 		session.on("change", () => {
-			if (this.attached.some((attachment) => attachment.isBehindReset)) this.#conductStarted();
+			if (this.attached.some((supervisor) => supervisor.isBehindReset)) this.#conductStarted();
 		});
 	}
 
@@ -68,7 +68,7 @@ export class Host extends EventEmitter<{ change: [] }> {
 		const fresh = found.map((each) => this.#attach(each));
 		const choices = found.map(({ choice }) => choice);
 		try {
-			if (!this.#isStopped) await Promise.all(fresh.map((attachment) => attachment.audition()));
+			if (!this.#isStopped) await Promise.all(fresh.map((supervisor) => supervisor.trialStart()));
 			if (this.#isStopped) throw new Error("The session has ended");
 			if (ticket !== this.#choices) throw new Error("A later choice of conductors came first");
 			this.#session.choose({ conductors: choices });
@@ -91,7 +91,7 @@ export class Host extends EventEmitter<{ change: [] }> {
 
 	/** Starts every conductor now, as when the map opens. */
 	startAll(): void {
-		for (const attachment of this.attached) void attachment.conduct();
+		for (const supervisor of this.attached) void supervisor.conduct();
 	}
 
 	/**
@@ -103,14 +103,14 @@ export class Host extends EventEmitter<{ change: [] }> {
 		const { tree } = this.#session;
 		const arrived = tree.steps.slice(tree.sent).flatMap((step) => step.blocks);
 		const largest = arrived.reduce((most, block) => Math.max(most, block.state === "full" ? block.tokens : 0), 0);
-		const awaited = this.attached.flatMap((attachment): Promise<unknown>[] => {
-			const { share = 1, blockTokens = Number.POSITIVE_INFINITY } = attachment.found.manifest.start;
+		const awaited = this.attached.flatMap((supervisor): Promise<unknown>[] => {
+			const { share = 1, blockTokens = Number.POSITIVE_INFINITY } = supervisor.found.manifest.start;
 			const isNeeded = tree.tokens > tree.budget || largest >= blockTokens;
-			if (!isNeeded && attachment.report.state === "waiting" && tree.tokens < tree.budget * share) return [];
-			const landing = attachment.landing ? [endsWithin(attachment.landing, waitMs, signal)] : [];
-			if (isNeeded && attachment.backlog <= waitMs * STEPS_PER_MS)
-				return [...landing, attachment.conductWithin(waitMs, signal)];
-			void attachment.conduct();
+			if (!isNeeded && supervisor.report.state === "waiting" && tree.tokens < tree.budget * share) return [];
+			const landing = supervisor.landing ? [endsWithin(supervisor.landing, waitMs, signal)] : [];
+			if (isNeeded && supervisor.backlog <= waitMs * STEPS_PER_MS)
+				return [...landing, supervisor.conductWithin(waitMs, signal)];
+			void supervisor.conduct();
 			return landing;
 		});
 		if (awaited.length > 0) await Promise.all(awaited);
@@ -125,7 +125,7 @@ export class Host extends EventEmitter<{ change: [] }> {
 		this.netCount++;
 		const beyond = shed.filter((what) => what !== "cold steps");
 		if (beyond.length === 0) return;
-		const unpinned = session.replay.undoable.at(-1)?.inverse.filter(({ mark }) => mark?.state === "pinned") ?? [];
+		const unpinned = session.state.undoable.at(-1)?.inverse.filter(({ mark }) => mark?.state === "pinned") ?? [];
 		const pins = unpinned.length > 0 ? ` No longer pinned: ${unpinned.map(({ id }) => id).join(", ")}.` : "";
 		const advice = `The session still has all of it. A higher /accordion budget keeps more in view.${pins}`;
 		this.#warnOnce(`To make the request fit, the safety net folded ${beyond.join(", ")}. ${advice}`);
@@ -133,7 +133,7 @@ export class Host extends EventEmitter<{ change: [] }> {
 
 	/** Resolves once no conductor has anything left to do. */
 	async idle(): Promise<void> {
-		await Promise.all(this.attached.map((attachment) => attachment.idle()));
+		await Promise.all(this.attached.map((supervisor) => supervisor.idle()));
 	}
 
 	/** Resolves once every child has ended. */
@@ -152,15 +152,15 @@ export class Host extends EventEmitter<{ change: [] }> {
 		}
 	}
 
-	#attach(found: Found): Attachment {
-		const attachment = new Attachment(found, this.#session, this.#services, this.catalog.places.agentDir);
-		this.#live.add(attachment);
-		return attachment.on("change", () => this.emit("change"));
+	#attach(found: Found): Supervisor {
+		const supervisor = new Supervisor(found, this.#session, this.#services, this.catalog.places.agentDir);
+		this.#live.add(supervisor);
+		return supervisor.on("change", () => this.emit("change"));
 	}
 
-	async #dismiss(attachments: Attachment[]): Promise<void> {
-		await Promise.all(attachments.map((attachment) => attachment.stop()));
-		for (const attachment of attachments) this.#live.delete(attachment);
+	async #dismiss(supervisors: Supervisor[]): Promise<void> {
+		await Promise.all(supervisors.map((supervisor) => supervisor.stop()));
+		for (const supervisor of supervisors) this.#live.delete(supervisor);
 	}
 
 	#warnOnce(text: string): void {
@@ -169,6 +169,6 @@ export class Host extends EventEmitter<{ change: [] }> {
 	}
 
 	#conductStarted(): void {
-		for (const attachment of this.attached) if (attachment.report.state === "running") void attachment.conduct();
+		for (const supervisor of this.attached) if (supervisor.report.state === "running") void supervisor.conduct();
 	}
 }

@@ -5,9 +5,9 @@ import type { Actor } from "../../protocol/nodes.ts";
 import type { Session } from "../session/session.ts";
 import type { Found } from "./catalog.ts";
 import { Fault } from "./child.ts";
+import { actorOf, ConductorConnection, type Stage } from "./connection.ts";
 import { endsWithin } from "./deadline.ts";
-import { Purse, type Spend } from "./purse.ts";
-import { actorOf, Run, type Stage } from "./run.ts";
+import { ModelSpendLimit, type Spend } from "./model-spend-limit.ts";
 import type { Services } from "./services.ts";
 
 /** The pause before each restart. A failure after the last stops the conductor. */
@@ -36,7 +36,7 @@ export interface Report {
 }
 
 /** A conductor attached to a session: it starts the child, restarts it, and tells the user of each trouble once. */
-export class Attachment extends EventEmitter<{ change: [] }> {
+export class Supervisor extends EventEmitter<{ change: [] }> {
 	readonly found: Found;
 	readonly actor: Actor;
 	readonly report: Report = {
@@ -53,7 +53,7 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 	readonly #notices = new Set<string>();
 	/** Whether it has been asked to conduct. Until then it is sent no diff, so it can change nothing. */
 	#isEngaged = false;
-	#run: Run | undefined;
+	#run: ConductorConnection | undefined;
 	#ready: Promise<unknown> | undefined;
 	#conducting: Promise<void> | undefined;
 	/** The failures since it last ran well. The user hears of them together, once the outcome is known. */
@@ -67,7 +67,7 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 		super();
 		this.found = found;
 		this.actor = actorOf(found);
-		const purse = new Purse(session, services)
+		const spendLimit = new ModelSpendLimit(session, services)
 			.on("spent", (spend) => this.#update({ spend }))
 			.on("empty", () =>
 				this.#warnOnce(
@@ -75,7 +75,7 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 					"has reached its limit on model spend, and its calls are refused until the session has grown",
 				),
 			);
-		this.#stage = { session, services, purse, dataDir: join(agentDir, "accordion", this.name) };
+		this.#stage = { session, services, spendLimit, dataDir: join(agentDir, "accordion", this.name) };
 	}
 
 	get name(): string {
@@ -94,11 +94,11 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 
 	/** Set while a large proposal of its is partly applied. */
 	get landing(): Promise<unknown> | undefined {
-		return this.#run?.desk.landing;
+		return this.#run?.requests.landing;
 	}
 
 	/** Starts the child once, sending it no diff. Rejects with the cause, and leaves telling it to the caller. */
-	async audition(): Promise<void> {
+	async trialStart(): Promise<void> {
 		try {
 			this.#ready = Promise.resolve();
 			await this.#launch();
@@ -147,7 +147,7 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 	async #launch(): Promise<void> {
 		this.#stopping.signal.throwIfAborted();
 		this.#update({ state: "starting" });
-		const run = new Run(this.found, this.#stage);
+		const run = new ConductorConnection(this.found, this.#stage);
 		this.#run = run;
 		this.#listenTo(run);
 		await this.#timed(run.initialize());
@@ -216,7 +216,7 @@ export class Attachment extends EventEmitter<{ change: [] }> {
 		this.#update({ state: "stopped", cause, busy: false, stable: [] });
 	}
 
-	#listenTo(run: Run): void {
+	#listenTo(run: ConductorConnection): void {
 		const { child } = run;
 		run.on("mistake", (what) => this.#warnOnce("mistake", what));
 		child.on("stderr", (text) => this.#log(text)).on("slip", (what) => this.#note(what));

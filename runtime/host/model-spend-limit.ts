@@ -1,10 +1,10 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Params, Result } from "../../protocol/methods.ts";
-import { estimateTokens } from "../../protocol/text.ts";
 import type { Session } from "../session/session.ts";
-import { Allowance } from "./allowance.ts";
 import type { Services } from "./services.ts";
+import { TokenBucket } from "./token-bucket.ts";
 
 /** In tokens. Reading all that is in view a few times, and each new token thrice, is more than summaries need. */
 const LIMIT = { budgets: 4, atLeast: 100_000, perNewToken: 3, leastPerCall: 2000 };
@@ -20,11 +20,11 @@ export interface Spend {
 }
 
 /** One conductor's model calls, under a limit that grows with the session and outlasts the child's restarts. */
-export class Purse extends EventEmitter<{ spent: [Spend]; empty: [] }> {
+export class ModelSpendLimit extends EventEmitter<{ spent: [Spend]; empty: [] }> {
 	readonly #session: Session;
 	readonly #services: Services;
 	readonly #calls = new Set<Promise<unknown>>();
-	readonly #allowance = new Allowance(LIMIT.atLeast);
+	readonly #allowance = new TokenBucket(LIMIT.atLeast);
 	/** How many steps have earned their share. */
 	#counted = 0;
 	#spend: Spend = { calls: 0, tokens: 0, cost: 0 };
@@ -67,7 +67,7 @@ export class Purse extends EventEmitter<{ spent: [Spend]; empty: [] }> {
 		return { text, truncated };
 	}
 
-	#earned(): Allowance {
+	#earned(): TokenBucket {
 		const { tree } = this.#session;
 		const fresh = tree.steps.slice(this.#counted);
 		this.#counted = tree.steps.length;

@@ -1,5 +1,5 @@
 /** How much of something a conductor may use: a burst, and what it earns back. */
-export class Allowance {
+export class TokenBucket {
 	burst: number;
 	readonly #perMs: number;
 	#used = 0;
