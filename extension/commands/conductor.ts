@@ -1,6 +1,6 @@
 import { oneLine } from "../../protocol/kit/text.ts";
 import { isPath } from "../../runtime/host/catalog.ts";
-import { choicesOf } from "../../runtime/map/server/choices.ts";
+import { choicesOf } from "../../runtime/map/server/mapped-session.ts";
 import { conductorsIn } from "../../runtime/settings.ts";
 import type { Accordion } from "../accordion.ts";
 import type { Call } from "../command.ts";

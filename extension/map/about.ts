@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
-import { openingOf } from "../../runtime/map/server/opening.ts";
-import type { About } from "../../runtime/map/shared/wire.ts";
+import { openingOf } from "../../runtime/map/server/mapped-session.ts";
+import type { SessionSummary } from "../../runtime/map/shared/wire.ts";
 import type { Accordion } from "../accordion.ts";
 
-export function aboutOf({ ctx, session: { tree, branch } }: Accordion): About {
+export function aboutOf({ ctx, session: { tree, branch } }: Accordion): SessionSummary {
 	return {
 		title: ctx.sessionManager.getSessionName() || openingOf(tree) || "New session",
 		cwd: `${ctx.cwd}${sep}`.startsWith(homedir() + sep) ? `~${ctx.cwd.slice(homedir().length)}` : ctx.cwd,

@@ -1,7 +1,7 @@
-// What runs in every session: a card in the directory. The server loads only when a map asks for it.
+// What runs in every session: a card in the registry. The server loads only when a map asks for it.
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { type Address, Directory } from "../../runtime/map/server/directory.ts";
 import type { MapServer } from "../../runtime/map/server/server.ts";
+import { type Address, SessionRegistry } from "../../runtime/map/server/session-registry.ts";
 import type { Accordion } from "../accordion.ts";
 import { importSerially } from "../import-serially.ts";
 import { aboutOf } from "./about.ts";
@@ -9,15 +9,15 @@ import { aboutOf } from "./about.ts";
 const CARD_DELAY_MS = 1000;
 
 /** A session's place in the sidebar and its server's address. It passes to the session that replaces this one. */
-interface Seat {
+interface ServerIdentity {
 	id: string;
 	address?: Address;
 }
 
 /** On the global object, because `/reload` loads this module afresh. */
 const VACANT = Symbol.for("accordion.map.seats");
-const vacantSeats = (): Seat[] => {
-	const shared = globalThis as { [VACANT]?: Seat[] };
+const vacantSeats = (): ServerIdentity[] => {
+	const shared = globalThis as { [VACANT]?: ServerIdentity[] };
 	shared[VACANT] ??= [];
 	return shared[VACANT];
 };
@@ -31,17 +31,17 @@ export function serverOf(accordion: Accordion): Promise<MapServer> {
 
 /** Lists the session for other maps, and serves its own again if the session before it did. */
 export function offerMap(accordion: Accordion): () => Promise<MapServer> {
-	const seat = vacantSeats().pop() ?? { id: `${Date.now()}-${crypto.randomUUID().slice(0, 8)}` };
-	const directory = new Directory(getAgentDir());
-	let listing: ReturnType<Directory["join"]> | undefined;
+	const identity = vacantSeats().pop() ?? { id: `${Date.now()}-${crypto.randomUUID().slice(0, 8)}` };
+	const registry = new SessionRegistry(getAgentDir());
+	let listing: ReturnType<SessionRegistry["join"]> | undefined;
 	let starting: Promise<MapServer> | undefined;
 	let server: MapServer | undefined;
 	let cardTimer: NodeJS.Timeout | undefined;
 
 	const open = (): Promise<MapServer> => {
 		starting ??= importSerially(() => import("./serve.ts")).then(async ({ serve }) => {
-			server = await serve(accordion, { ...seat, directory });
-			seat.address = server.address;
+			server = await serve(accordion, { ...identity, registry });
+			identity.address = server.address;
 			await showCard();
 			return server;
 		});
@@ -53,8 +53,8 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 	const reopen = accordion.guarded("Serving the map", open);
 	const showCard = accordion.guarded("Listing the session for the map", () => {
 		cardTimer = undefined;
-		listing ??= directory.join(seat.id, reopen);
-		listing.show({ ...aboutOf(accordion), id: seat.id, pid: process.pid, address: server?.address });
+		listing ??= registry.join(identity.id, reopen);
+		listing.show({ ...aboutOf(accordion), id: identity.id, pid: process.pid, address: server?.address });
 	});
 	const showSoon = (): void => {
 		cardTimer ??= setTimeout(showCard, CARD_DELAY_MS).unref();
@@ -66,12 +66,12 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 	accordion.pi.on("agent_settled", showSoon);
 	accordion.onStop(async () => {
 		clearTimeout(cardTimer);
-		vacantSeats().push(seat);
+		vacantSeats().push(identity);
 		await starting?.catch(() => {});
 		server?.close();
 		listing?.leave();
 	});
-	if (seat.address) void reopen();
+	if (identity.address) void reopen();
 	openers.set(accordion, open);
 	return open;
 }

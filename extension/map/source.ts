@@ -1,5 +1,5 @@
-import { Chronicle } from "../../runtime/map/server/chronicle.ts";
-import type { Source } from "../../runtime/map/server/source.ts";
+import type { MappedSession } from "../../runtime/map/server/mapped-session.ts";
+import { Timeline } from "../../runtime/map/server/timeline.ts";
 import type { Accordion } from "../accordion.ts";
 import { run as setLimit } from "../commands/limits.ts";
 import { answeringModel } from "../model-facts.ts";
@@ -10,17 +10,17 @@ const STORED_MS = 15;
 /** For what no event announces, such as the output of `!`. */
 const POLL_MS = 500;
 
-const sources = new WeakMap<Accordion, Source>();
+const sources = new WeakMap<Accordion, MappedSession>();
 
 /** The running session for both maps. From the first call on, the tree takes in each message as it ends. */
-export function sourceOf(accordion: Accordion): Source {
-	const source = sources.get(accordion) ?? follow(accordion);
-	sources.set(accordion, source);
+export function mappedSessionOf(accordion: Accordion): MappedSession {
+	const mapped = sources.get(accordion) ?? follow(accordion);
+	sources.set(accordion, mapped);
 	accordion.host.startAll();
-	return source;
+	return mapped;
 }
 
-function follow(accordion: Accordion): Source {
+function follow(accordion: Accordion): MappedSession {
 	const { pi, ctx, session, host } = accordion;
 	let wasIdle = ctx.isIdle();
 	const look = accordion.guarded("Updating the map", () => {
@@ -33,7 +33,7 @@ function follow(accordion: Accordion): Source {
 	accordion.onStop(() => clearInterval(poll));
 	return {
 		session,
-		chronicle: new Chronicle(ctx.sessionManager),
+		timeline: new Timeline(ctx.sessionManager),
 		about: () => aboutOf(accordion),
 		problems: [],
 		controls: {

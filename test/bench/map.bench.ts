@@ -90,7 +90,7 @@ async function measure(blocks: number): Promise<Figure[]> {
 	const editCpu = [];
 	for (let edit = 0; edit < EDITS; edit++) {
 		await page
-			.locator(".move p", { hasText: edit % 2 ? "adds" : "saves" })
+			.locator(".offer p", { hasText: edit % 2 ? "adds" : "saves" })
 			.first()
 			.waitFor();
 		const before = await cpu();

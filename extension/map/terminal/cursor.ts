@@ -1,5 +1,5 @@
 import { parseId } from "../../../protocol/ids.ts";
-import { groupsAround, spanOf } from "../../../runtime/map/shared/moves.ts";
+import { groupsAround, spanOf } from "../../../runtime/map/shared/offers.ts";
 import type { Session } from "../../../runtime/session/session.ts";
 import { type Grid, gridOf, type Tile, tileAt } from "./grid.ts";
 

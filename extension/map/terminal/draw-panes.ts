@@ -1,12 +1,12 @@
 // What surrounds the grid: the budget above it, and the selection below.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
 import { previewOf } from "../../../runtime/map/server/preview.ts";
 import { inspect } from "../../../runtime/map/server/reading.ts";
-import type { Source } from "../../../runtime/map/server/source.ts";
 import { KINDS, type Kind, sentByKind } from "../../../runtime/map/shared/kinds.ts";
-import { movesFor } from "../../../runtime/map/shared/moves.ts";
-import { effectOf, headingOf, sizerOf, sizesOf, standingOf } from "../../../runtime/map/shared/words.ts";
+import { offersFor } from "../../../runtime/map/shared/offers.ts";
+import { effectOf, headingOf, sizerOf, sizesOf, stateOf } from "../../../runtime/map/shared/words.ts";
 import { printable } from "../../notices.ts";
 import { GLYPHS, tinted } from "./draw-grid.ts";
 
@@ -28,7 +28,7 @@ export function flowed(items: string[], width: number): string[] {
 	return lines;
 }
 
-export function drawBudget(theme: Theme, { session: { tree }, controls }: Source, width: number): string[] {
+export function drawBudget(theme: Theme, { session: { tree }, controls }: MappedSession, width: number): string[] {
 	const size = sizerOf(tree);
 	const kinds = sentByKind(tree, tree.overhead);
 	const glyphOf = (kind: Kind): string => (kind === "digest" ? GLYPHS.folded : GLYPHS.full);
@@ -54,21 +54,21 @@ export function drawBudget(theme: Theme, { session: { tree }, controls }: Source
 }
 
 /** Who did what to a selection, and what each key would do to it. */
-export function drawSelection(theme: Theme, source: Source, id: string, width: number): string[] {
-	const { tree } = source.session;
+export function drawSelection(theme: Theme, mapped: MappedSession, id: string, width: number): string[] {
+	const { tree } = mapped.session;
 	const size = sizerOf(tree);
-	const moves = movesFor(tree, id).map(({ keys, name, edit }) => {
-		const preview = previewOf(source, edit);
+	const offers = offersFor(tree, id).map(({ keys, name, edit }) => {
+		const preview = previewOf(mapped, edit);
 		const effect = theme.fg(preview.refusal ? "warning" : "muted", oneRow(effectOf(preview, size)));
 		return `${theme.fg("accent", keys[0] ?? "")} ${name.padEnd(10)}${effect}`;
 	});
-	const facts = [sizesOf(tree, id, size), oneRow(standingOf(tree, id))].filter(Boolean).join(" · ");
+	const facts = [sizesOf(tree, id, size), oneRow(stateOf(tree, id))].filter(Boolean).join(" · ");
 	const heading = `${theme.fg("accent", id)} ${theme.bold(oneRow(headingOf(tree, id)))}`;
-	return [heading, theme.fg("muted", facts), ...moves].map((line) => fitted(line, width));
+	return [heading, theme.fg("muted", facts), ...offers].map((line) => fitted(line, width));
 }
 
 /** The full text, and the digest beside it or, where there is no room, before it. */
-export function drawText(theme: Theme, { session }: Source, id: string, width: number): string[] {
+export function drawText(theme: Theme, { session }: MappedSession, id: string, width: number): string[] {
 	const { text, image, digest, omitted } = inspect(session, id, PREVIEW_CHARS);
 	const column = (title: string, body: string, columns: number): string[] => [
 		theme.fg("dim", `─ ${title} `.padEnd(columns, "─")),

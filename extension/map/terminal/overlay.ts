@@ -10,9 +10,9 @@ import {
 	visibleWidth,
 } from "@earendil-works/pi-tui";
 import { parseId } from "../../../protocol/ids.ts";
-import { choicesOf } from "../../../runtime/map/server/choices.ts";
-import type { Source } from "../../../runtime/map/server/source.ts";
-import { MOVE_KEYS } from "../../../runtime/map/shared/moves.ts";
+import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
+import { choicesOf } from "../../../runtime/map/server/mapped-session.ts";
+import { EDIT_KEYS } from "../../../runtime/map/shared/offers.ts";
 import { errorText } from "../../notices.ts";
 import { Cursor } from "./cursor.ts";
 import { drawGrid, GLYPHS, GUTTER } from "./draw-grid.ts";
@@ -47,7 +47,7 @@ export class Overlay implements Component, Focusable {
 	focused = false;
 	readonly #tui: TUI;
 	readonly #theme: Theme;
-	readonly #source: Source;
+	readonly #mapped: MappedSession;
 	readonly #close: () => void;
 	readonly #cursor: Cursor;
 	readonly #steering: Steering;
@@ -58,21 +58,21 @@ export class Overlay implements Component, Focusable {
 	#scrolled = 0;
 	#drawn: { shape: string; lines: string[] } | undefined;
 
-	constructor(tui: TUI, theme: Theme, source: Source, close: () => void) {
+	constructor(tui: TUI, theme: Theme, mapped: MappedSession, close: () => void) {
 		this.#tui = tui;
 		this.#theme = theme;
-		this.#source = source;
+		this.#mapped = mapped;
 		this.#close = close;
-		this.#cursor = new Cursor(source.session);
-		this.#steering = new Steering(source, this.#cursor);
-		source.session.on("change", this.#onChange);
-		source.controls?.host.on("change", this.#redraw);
+		this.#cursor = new Cursor(mapped.session);
+		this.#steering = new Steering(mapped, this.#cursor);
+		mapped.session.on("change", this.#onChange);
+		mapped.controls?.host.on("change", this.#redraw);
 		this.#onChange();
 	}
 
 	dispose(): void {
-		this.#source.session.off("change", this.#onChange);
-		this.#source.controls?.host.off("change", this.#redraw);
+		this.#mapped.session.off("change", this.#onChange);
+		this.#mapped.controls?.host.off("change", this.#redraw);
 	}
 
 	invalidate(): void {
@@ -106,7 +106,7 @@ export class Overlay implements Component, Focusable {
 	readonly #onChange = (): void => {
 		this.#cursor.refresh();
 		this.#redraw();
-		this.#source.chronicle.catchUp().then(this.#redraw, () => {});
+		this.#mapped.timeline.catchUp().then(this.#redraw, () => {});
 	};
 
 	async #tell(action: () => string | undefined | Promise<string>): Promise<void> {
@@ -123,7 +123,7 @@ export class Overlay implements Component, Focusable {
 		const cursor = this.#cursor;
 		const scroll = { j: 3, k: -3, pageDown: 10, pageUp: -10 }[key];
 		this.#scrolled = scroll ? Math.max(0, this.#scrolled + scroll) : 0;
-		if (key.length === 1 && MOVE_KEYS.includes(key)) return this.#steering.edit(key);
+		if (key.length === 1 && EDIT_KEYS.includes(key)) return this.#steering.edit(key);
 		if (key === "z") return this.#steering.undo();
 		if (key === "n" || key === "b") return this.#steering.nextHit(key === "n" ? 1 : -1);
 		if (key === "/") this.#search();
@@ -152,7 +152,7 @@ export class Overlay implements Component, Focusable {
 	}
 
 	#pickConductor(): void {
-		const host = this.#source.controls?.host;
+		const host = this.#mapped.controls?.host;
 		const choices = [...(host ? choicesOf(host) : []), { name: "none", description: "Only you fold" }];
 		const items = choices.map(({ name, description }) => ({
 			value: name,
@@ -168,7 +168,7 @@ export class Overlay implements Component, Focusable {
 	#framed(width: number, height: number): string[] {
 		const border = (text: string): string => this.#theme.fg("borderMuted", text);
 		const inner = width - 4;
-		const title = fitted(` ${this.#theme.bold("Accordion")} · ${oneRow(this.#source.about().title)}`, inner).trimEnd();
+		const title = fitted(` ${this.#theme.bold("Accordion")} · ${oneRow(this.#mapped.about().title)}`, inner).trimEnd();
 		const body = this.#body(inner, height - 2).map((line) => `${border("│")} ${fitted(line, inner)} ${border("│")}`);
 		const rule = border(`${"─".repeat(Math.max(0, inner - visibleWidth(title)))}╮`);
 		const looks = inner > LOOKS.length ? ` ${LOOKS} ` : "";
@@ -177,11 +177,11 @@ export class Overlay implements Component, Focusable {
 	}
 
 	#body(width: number, height: number): string[] {
-		const [theme, source, prompt] = [this.#theme, this.#source, this.#prompt];
+		const [theme, mapped, prompt] = [this.#theme, this.#mapped, this.#prompt];
 		const keys = Object.entries(KEYS).map(([key, what]) => `${theme.fg("accent", key)} ${theme.fg("muted", what)}`);
 		if (prompt instanceof Input) prompt.focused = this.focused;
 		const news = prompt instanceof Input ? `Search, or go to an id ${prompt.render(width - 24)[0]}` : this.#news;
-		const above = [...drawBudget(theme, source, width).slice(0, height < LEGEND_ROWS ? 2 : undefined), ""];
+		const above = [...drawBudget(theme, mapped, width).slice(0, height < LEGEND_ROWS ? 2 : undefined), ""];
 		const below = [news, ...flowed(keys, width)];
 		const free = height - above.length - below.length;
 		const grid = this.#gridLines(width, Math.max(1, Math.floor(((free - SELECTION_LINES) * GRID_SHARE) / 2)));
@@ -190,9 +190,9 @@ export class Overlay implements Component, Focusable {
 		let rest = ["Blocks appear as the agent works."];
 		if (prompt instanceof SelectList) rest = [theme.bold("Choose a conductor"), ...prompt.render(width)];
 		else if (id) {
-			const [heading = "", ...text] = drawText(theme, source, id, width);
+			const [heading = "", ...text] = drawText(theme, mapped, id, width);
 			this.#scrolled = Math.min(this.#scrolled, Math.max(0, text.length - 1));
-			rest = [...drawSelection(theme, source, id, width), heading, ...text.slice(this.#scrolled)];
+			rest = [...drawSelection(theme, mapped, id, width), heading, ...text.slice(this.#scrolled)];
 		}
 		const middle = [...grid, ...rest];
 		return [...above, ...Array.from({ length: free }, (_, row) => middle[row] ?? ""), ...below];
@@ -207,6 +207,6 @@ export class Overlay implements Component, Focusable {
 		const range = selected === tile?.node.id ? undefined : parseId(selected ?? "");
 		const isSelected = (each: Tile): boolean =>
 			range ? range.first <= each.step && each.step <= range.last : each === tile;
-		return drawGrid(this.#theme, this.#source.session.tree, grid, [this.#topRow, rows], isSelected);
+		return drawGrid(this.#theme, this.#mapped.session.tree, grid, [this.#topRow, rows], isSelected);
 	}
 }

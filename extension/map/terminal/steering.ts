@@ -1,23 +1,23 @@
 // What the terminal map's keys do. Each action returns what to tell the user, or throws the refusal.
-import type { Source } from "../../../runtime/map/server/source.ts";
-import { groupFoldedBy, idIn, movesFor } from "../../../runtime/map/shared/moves.ts";
+import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
+import { groupFoldedBy, idIn, offersFor } from "../../../runtime/map/shared/offers.ts";
 import { doneOf, sizerOf, undoneOf } from "../../../runtime/map/shared/words.ts";
 import { indexOf } from "../../../runtime/recall/search.ts";
 import type { Cursor } from "./cursor.ts";
 
 export class Steering {
-	readonly #source: Source;
+	readonly #mapped: MappedSession;
 	readonly #cursor: Cursor;
 	#search = { query: "", ids: [] as string[], at: 0 };
 
-	constructor(source: Source, cursor: Cursor) {
-		this.#source = source;
+	constructor(mapped: MappedSession, cursor: Cursor) {
+		this.#mapped = mapped;
 		this.#cursor = cursor;
 	}
 
 	edit(key: string): string {
-		const { session } = this.#source;
-		const edit = movesFor(session.tree, this.#cursor.selected ?? "").find(({ keys }) => keys.includes(key))?.edit;
+		const { session } = this.#mapped;
+		const edit = offersFor(session.tree, this.#cursor.selected ?? "").find(({ keys }) => keys.includes(key))?.edit;
 		if (!edit) throw new Error(`The key ${key} does nothing to this selection.`);
 		const before = session.tree.tokens;
 		const outcome = session.propose("user", [edit]);
@@ -29,11 +29,11 @@ export class Steering {
 	}
 
 	undo(): string {
-		return undoneOf(this.#source.session.undo());
+		return undoneOf(this.#mapped.session.undo());
 	}
 
 	async find(query: string): Promise<string> {
-		const { tree } = this.#source.session;
+		const { tree } = this.#mapped.session;
 		const id = idIn(query);
 		if (id) {
 			if (!tree.node(id)) throw new Error(`There is no ${id}.`);
@@ -47,7 +47,7 @@ export class Steering {
 
 	nextHit(by: number): string {
 		const { query, ids } = this.#search;
-		const { tree } = this.#source.session;
+		const { tree } = this.#mapped.session;
 		if (ids.length === 0)
 			throw new Error(query ? `Nothing in the history matches "${query}".` : "Search with / first.");
 		const at = (this.#search.at + by + ids.length) % ids.length;
@@ -59,7 +59,7 @@ export class Steering {
 	}
 
 	async attach(name: string): Promise<string> {
-		await this.#source.controls?.host.swap(name === "none" ? [] : [name]);
+		await this.#mapped.controls?.host.swap(name === "none" ? [] : [name]);
 		return `Conductor: ${name}.`;
 	}
 }

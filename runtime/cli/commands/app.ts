@@ -2,10 +2,9 @@ import { readFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { agentDir } from "../../agent-dir.ts";
-import { invitation, show } from "../../map/server/browser.ts";
-import { Directory, isRunning, writePrivately } from "../../map/server/directory.ts";
-import { serveUntilStopped } from "../../map/server/foreground.ts";
+import { invitation, serveUntilStopped, show } from "../../map/server/browser.ts";
 import { serveMap, urlOf } from "../../map/server/server.ts";
+import { isRunning, SessionRegistry, writePrivately } from "../../map/server/session-registry.ts";
 
 export const help = `Usage: accordion app [--no-open]
 
@@ -24,13 +23,13 @@ const LastRun = z.object({
 export async function run(args: string[]): Promise<number> {
 	const { values } = parseArgs({ args, options: { "no-open": { type: "boolean" } } });
 	const as = values["no-open"] ? undefined : "window";
-	const directory = new Directory(agentDir());
-	const file = `${directory.folder}.app.json`;
+	const registry = new SessionRegistry(agentDir());
+	const file = `${registry.folder}.app.json`;
 	const last = await readFile(file, "utf8")
 		.then((text) => LastRun.parse(JSON.parse(text)))
 		.catch(() => undefined);
 
-	const server = await serveMap({ directory, address: last });
+	const server = await serveMap({ registry, address: last });
 	if (last?.pid && server.address.port !== last.port && isRunning(last.pid)) {
 		server.close();
 		const ticket = async (): Promise<string> => (await fetch(`${urlOf(last)}ticket`)).text();

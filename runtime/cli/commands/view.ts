@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { expandHome } from "../../agent-dir.ts";
-import { serveUntilStopped } from "../../map/server/foreground.ts";
-import { savedSource } from "../../map/server/saved.ts";
+import { serveUntilStopped } from "../../map/server/browser.ts";
+import { savedSession } from "../../map/server/saved.ts";
 import { serveMap } from "../../map/server/server.ts";
 
 export const help = `Usage: accordion view FILE [--no-open]
@@ -19,8 +19,8 @@ export async function run(args: string[]): Promise<number> {
 	});
 	const [path] = positionals;
 	if (!path || positionals.length > 1) throw new Error("name one file: accordion view FILE");
-	const source = await savedSource(expandHome(path));
-	for (const problem of source.problems) console.error(`${path}: ${problem}`);
-	await serveUntilStopped(await serveMap({ own: { id: "file", source } }), values["no-open"] ? undefined : "tab");
+	const mapped = await savedSession(expandHome(path));
+	for (const problem of mapped.problems) console.error(`${path}: ${problem}`);
+	await serveUntilStopped(await serveMap({ own: { id: "file", mapped } }), values["no-open"] ? undefined : "tab");
 	return 0;
 }

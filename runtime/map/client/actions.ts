@@ -2,7 +2,7 @@
 import type { Edit } from "../../../protocol/edits.ts";
 import { parseId } from "../../../protocol/ids.ts";
 import { SYSTEM } from "../shared/kinds.ts";
-import { groupFoldedBy, groupsAround } from "../shared/moves.ts";
+import { groupFoldedBy, groupsAround } from "../shared/offers.ts";
 import { doneOf, READ_ONLY, undoneOf } from "../shared/words.ts";
 import { call } from "./connection.ts";
 import { isEditable, size, state, update } from "./state.ts";

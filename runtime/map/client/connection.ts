@@ -1,4 +1,4 @@
-import type { Answer, CallName, Listed, Params, Results, Update } from "../shared/wire.ts";
+import type { Answer, CallName, ListedSession, Params, Results, Update } from "../shared/wire.ts";
 import { blankSession, state, update } from "./state.ts";
 
 const RETRY_MS = 400;
@@ -51,10 +51,10 @@ function receive(message: Update | Answer): void {
 	// In another tree the same ids may name other steps.
 	if (diff?.reset) update({ selection: undefined, isWriting: false, opened: new Set() });
 	if (news) {
-		const { requests, happenings } = news.reset ? blankSession() : state;
+		const { requests, activity } = news.reset ? blankSession() : state;
 		update({
 			requests: news.requests.length > 0 ? requests.concat(news.requests) : requests,
-			happenings: happenings.concat(news.happenings),
+			activity: activity.concat(news.activity),
 		});
 		if (news.reset) update({ wanted: status?.at ?? null });
 	}
@@ -64,7 +64,7 @@ function receive(message: Update | Answer): void {
 /** Keeps the sidebar up. A page with no session of its own shows the newest. */
 export async function watchSessions(): Promise<void> {
 	try {
-		const { own, running }: { own?: string; running?: Listed[] } = await (await fetch("sessions")).json();
+		const { own, running }: { own?: string; running?: ListedSession[] } = await (await fetch("sessions")).json();
 		update({ running, sessionId: state.sessionId ?? own });
 		if (!running) return;
 		const isGone = !state.status && state.sessionId !== own && !running.some(({ id }) => id === state.sessionId);

@@ -1,4 +1,4 @@
-import { digestTargetOf, MOVE_KEYS, movesFor } from "../shared/moves.ts";
+import { digestTargetOf, EDIT_KEYS, offersFor } from "../shared/offers.ts";
 import { edit, rewind, tell, toggleOpened, toggleTheme, undo, whyReadOnly, zoomBy } from "./actions.ts";
 import { selectedId, state, update } from "./state.ts";
 
@@ -43,9 +43,9 @@ const COMMANDS: Record<string, () => unknown> = {
 	escape: back,
 };
 
-function makeMove(key: string): void {
-	const move = movesFor(state.tree, selectedId() ?? "").find(({ keys }) => keys.includes(key));
-	if (move) void edit(move.edit);
+function editByKey(key: string): void {
+	const offer = offersFor(state.tree, selectedId() ?? "").find(({ keys }) => keys.includes(key));
+	if (offer) void edit(offer.edit);
 	else tell(state.selection ? `The key ${key.toUpperCase()} does nothing to this selection.` : "Select a tile first.");
 }
 
@@ -57,8 +57,8 @@ export function onKey(event: KeyboardEvent): void {
 	const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
 	if (isTaken || (isShortcut && (key !== "z" || event.shiftKey))) return;
 	// A key that is held down must not undo or pin over and over.
-	if (event.repeat && `${MOVE_KEYS}z`.includes(key)) return;
-	const command = key.length === 1 && MOVE_KEYS.includes(key) ? () => makeMove(key) : COMMANDS[key];
+	if (event.repeat && `${EDIT_KEYS}z`.includes(key)) return;
+	const command = key.length === 1 && EDIT_KEYS.includes(key) ? () => editByKey(key) : COMMANDS[key];
 	if (!command) return;
 	event.preventDefault();
 	command();

@@ -1,7 +1,7 @@
 // All that the page shows. Components read it, and `update` draws them again.
 import { Mirror } from "../../../protocol/mirror.ts";
-import { spanOf } from "../shared/moves.ts";
-import type { Happening, Listed, PastRequest, Results, Status } from "../shared/wire.ts";
+import { spanOf } from "../shared/offers.ts";
+import type { ActivityEntry, ListedSession, PastRequest, Results, Status } from "../shared/wire.ts";
 import { sizerOf } from "../shared/words.ts";
 
 export type Tab = "map" | "transcript" | "activity";
@@ -17,7 +17,7 @@ export const blankSession = (): SessionState => ({
 	status: undefined,
 	scores: {},
 	requests: [],
-	happenings: [],
+	activity: [],
 	opened: new Set(),
 	selection: undefined,
 	query: "",
@@ -31,7 +31,7 @@ interface SessionState {
 	status: Status | undefined;
 	scores: Record<string, number>;
 	requests: PastRequest[];
-	happenings: Happening[];
+	activity: ActivityEntry[];
 	/** The folded groups that the user is looking into. They stay folded for the model. */
 	opened: ReadonlySet<string>;
 	selection: Selection | undefined;
@@ -47,7 +47,7 @@ interface State extends SessionState {
 	version: number;
 	sessionId?: string;
 	/** Absent when the page shows a saved file. */
-	running?: Listed[];
+	running?: ListedSession[];
 	isConnected: boolean;
 	tab: Tab;
 	/** Draw the whole history at its full size, not just the next request. */

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { agentDir } from "../../agent-dir.ts";
-import { writePrivately } from "./directory.ts";
+import { writePrivately } from "./session-registry.ts";
 
 const clientFile = (name: string): string => fileURLToPath(new URL(`../client/${name}`, import.meta.url));
 

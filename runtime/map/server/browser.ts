@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import open from "open";
+import type { MapServer } from "./server.ts";
 
 const CHROMIUMS: Partial<Record<NodeJS.Platform, string[]>> = {
 	linux: ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "brave-browser", "microsoft-edge"],
@@ -63,4 +64,12 @@ export function invitation(url: string, isShown: boolean): string {
 		? `\nOver SSH, forward its port first: ssh -L ${port}:127.0.0.1:${port} HOST`
 		: "";
 	return `The map is at ${url}${forward}`;
+}
+
+/** Opens a command's map, and serves it until the user stops the command. */
+export async function serveUntilStopped(server: MapServer, as: "tab" | "window" | undefined): Promise<void> {
+	const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+	console.log(`${invitation(server.url, as ? await show(server.ticket, as) : false)}\nCtrl+C stops it.`);
+	await stopped;
+	server.close();
 }

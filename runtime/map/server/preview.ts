@@ -2,10 +2,10 @@ import type { Edit } from "../../../protocol/edits.ts";
 import { parseId } from "../../../protocol/ids.ts";
 import { sizeOf } from "../../../protocol/outline.ts";
 import type { Preview } from "../shared/wire.ts";
-import type { Source } from "./source.ts";
+import type { MappedSession } from "./mapped-session.ts";
 
 /** What one of the user's edits would do. It changes nothing. */
-export function previewOf({ session, chronicle }: Source, edit: Edit): Preview {
+export function previewOf({ session, timeline }: MappedSession, edit: Edit): Preview {
 	const { verdicts, tokens } = session.propose("user", [edit], { dryRun: true });
 	const { tree } = session;
 	const address = parseId(edit.id);
@@ -14,7 +14,7 @@ export function previewOf({ session, chronicle }: Source, edit: Edit): Preview {
 	if (refusal || !address || (saved === 0 && edit.digest === undefined)) return { refusal, saved: 0, rebilled: 0 };
 
 	const cover = tree.coverOf(address.last);
-	const last = Math.min(chronicle.unchangedSteps, tree.steps.length);
+	const last = Math.min(timeline.unchangedSteps, tree.steps.length);
 	const isInStep = address.kind === "block" && !cover && address.last <= last;
 	const restOfStep = isInStep ? tree.step(address.last).blocks.slice(address.index + 1) : [];
 	const later = tree.sizeIn({ first: (cover?.last ?? address.last) + 1, last });

@@ -14,7 +14,7 @@ import type { Session } from "../../session/session.ts";
 import { transcriptOf } from "../../tree/describe.ts";
 import type { Content, Tree } from "../../tree/tree.ts";
 import { SYSTEM } from "../shared/kinds.ts";
-import type { Inspection, Passage, Results } from "../shared/wire.ts";
+import type { Inspection, Results, TranscriptPart } from "../shared/wire.ts";
 import { headingOf } from "../shared/words.ts";
 
 /** A larger range is shown as a list of its members. */
@@ -93,7 +93,7 @@ export function transcript(session: Session, page: number): Results["transcript"
 		}));
 	});
 	let next = 0;
-	const passages = messages.slice(0, from + PAGE.messages).flatMap((message, index): Passage[] => {
+	const passages = messages.slice(0, from + PAGE.messages).flatMap((message, index): TranscriptPart[] => {
 		const nodes = own[next]?.key === keyOf(message) ? (own[next++]?.nodes ?? []) : [];
 		if (index < from) return [];
 		if (message.role === "system") {

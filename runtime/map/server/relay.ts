@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
-import type { Directory } from "./directory.ts";
+import type { SessionRegistry } from "./session-registry.ts";
 
 const KNOCKS = { count: 50, everyMs: 100 };
 
 /** Joins a page's socket to another session's server, so that one address and one forwarded port reach them all. */
-export async function relay(page: WebSocket, directory: Directory, id: string): Promise<void> {
-	let address = directory.knock(id);
+export async function relay(page: WebSocket, registry: SessionRegistry, id: string): Promise<void> {
+	let address = registry.requestServer(id);
 	for (let knocks = 1; !address && knocks < KNOCKS.count && page.readyState === page.OPEN; knocks++) {
 		await sleep(KNOCKS.everyMs, undefined, { ref: false });
-		address = directory.knock(id);
+		address = registry.requestServer(id);
 	}
 	if (!address || page.readyState !== page.OPEN) return page.close();
 	const session = new WebSocket(`ws://127.0.0.1:${address.port}/${address.token}/socket`, { maxPayload: 0 });

@@ -5,15 +5,15 @@ import { partsOf } from "../../formats/parts.ts";
 import { readSessionFile } from "../../formats/session-file.ts";
 import { MemoryLog } from "../../session/log.ts";
 import { Session } from "../../session/session.ts";
-import { Chronicle } from "./chronicle.ts";
-import { openingOf } from "./opening.ts";
-import type { Source } from "./source.ts";
+import type { MappedSession } from "./mapped-session.ts";
+import { openingOf } from "./mapped-session.ts";
+import { Timeline } from "./timeline.ts";
 
 const UNRECORDED = "The file does not record them. Their size is what the first request held beyond its messages.";
 const MAX_OVERHEAD = 200_000;
 
 /** A saved file as a read-only source. Its largest request stands in for the budget, which no file records. */
-export async function savedSource(path: string): Promise<Source> {
+export async function savedSession(path: string): Promise<MappedSession> {
 	const { cwd, entries, problems } = await readSessionFile(path);
 	const log = new MemoryLog();
 	const overhead = unrecordedOverhead(entries);
@@ -33,7 +33,7 @@ export async function savedSource(path: string): Promise<Source> {
 	const name = entries.findLast((entry) => entry.type === "session_info")?.name;
 	const title = oneLine(String(name ?? ""), 200) || openingOf(tree) || basename(path);
 	const about = { title, cwd, model: String(replies.at(-1)?.model ?? ""), tokens, budget };
-	return { session, chronicle: new Chronicle(log), problems, about: () => ({ ...about, working: false }) };
+	return { session, timeline: new Timeline(log), problems, about: () => ({ ...about, working: false }) };
 }
 
 /** Older sessions and Claude Code leave out the system prompt and the tools, but the provider counted them. */

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { WebSocketServer } from "ws";
-import type { Listed } from "../shared/wire.ts";
+import type { ListedSession } from "../shared/wire.ts";
 import { loadAssets } from "./assets.ts";
-import type { Address, Directory } from "./directory.ts";
+import type { MappedSession } from "./mapped-session.ts";
+import { PageConnection } from "./page-connection.ts";
 import { relay } from "./relay.ts";
-import type { Source } from "./source.ts";
-import { Visit } from "./visit.ts";
+import type { Address, SessionRegistry } from "./session-registry.ts";
 
 /** Room for the longest digest that an edit may carry. */
 const MAX_CALL_BYTES = 8_000_000;
@@ -29,10 +29,10 @@ const HEADERS = {
 };
 
 export interface ServerOptions {
-	/** What the page shows first, and its id in the directory. */
-	own?: { id: string; source: Source };
+	/** What the page shows first, and its id in the registry. */
+	own?: { id: string; mapped: MappedSession };
 	/** Absent when the page is to show nothing but `own`. */
-	directory?: Directory;
+	registry?: SessionRegistry;
 	/** Where to listen, so that open pages find the server again. If it is taken, port and token are both new. */
 	address?: Address;
 }
@@ -64,7 +64,7 @@ function routeOf({ url = "" }: IncomingMessage): { key: string; name: string; qu
 }
 
 /** Serves the map on loopback. Every page, file and socket is under a path that holds a random token. */
-export async function serveMap({ own, directory, address: wanted }: ServerOptions): Promise<MapServer> {
+export async function serveMap({ own, registry, address: wanted }: ServerOptions): Promise<MapServer> {
 	const assets = await loadAssets();
 	const tickets = new Set<string>();
 	const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_CALL_BYTES });
@@ -82,9 +82,9 @@ export async function serveMap({ own, directory, address: wanted }: ServerOption
 		setTimeout(() => tickets.delete(key), TICKET_MS).unref();
 		return urlOf({ ...address, token: key });
 	};
-	const sessions = (): { own?: string; running?: Listed[] } => ({
+	const sessions = (): { own?: string; running?: ListedSession[] } => ({
 		own: own?.id,
-		running: directory?.cards().map(({ address: _address, pid: _pid, ...listed }) => listed),
+		running: registry?.list().map(({ address: _address, pid: _pid, ...listed }) => listed),
 	});
 	const respond = (request: IncomingMessage, response: ServerResponse): void => {
 		const send = (status: number, body: string, headers: object = {}): void =>
@@ -121,8 +121,8 @@ export async function serveMap({ own, directory, address: wanted }: ServerOption
 		sockets.handleUpgrade(request, connection, head, (socket) => {
 			const id = query.get("session") || own?.id;
 			socket.on("error", () => socket.terminate());
-			if (own && id === own.id) new Visit(own.source, socket);
-			else if (directory && id) relay(socket, directory, id).catch(() => socket.terminate());
+			if (own && id === own.id) new PageConnection(own.mapped, socket);
+			else if (registry && id) relay(socket, registry, id).catch(() => socket.terminate());
 			else socket.close();
 		});
 	});

@@ -36,7 +36,7 @@ export interface Results {
 	attach: null;
 	inspect: Inspection;
 	captions: string[];
-	transcript: { passages: Passage[]; pages: number };
+	transcript: { passages: TranscriptPart[]; pages: number };
 	search: { total: number; ids: string[]; best: { id: string; lines: string[] }[] };
 	rewind: null;
 }
@@ -64,7 +64,7 @@ export interface Inspection {
 }
 
 /** One part of a message in the request. */
-export interface Passage {
+export interface TranscriptPart {
 	/** Its block or group. Absent for what is not in the tree. */
 	id?: string;
 	kind: Block["kind"] | "system";
@@ -86,7 +86,7 @@ export interface PastRequest {
 }
 
 /** One line of the activity log. */
-export interface Happening {
+export interface ActivityEntry {
 	time: number;
 	by: Actor;
 	what: string;
@@ -100,7 +100,7 @@ export interface Happening {
 }
 
 /** A session, as the sidebar lists it. */
-export interface About {
+export interface SessionSummary {
 	title: string;
 	cwd: string;
 	model: string;
@@ -110,7 +110,7 @@ export interface About {
 	budget: number;
 }
 
-export interface Listed extends About {
+export interface ListedSession extends SessionSummary {
 	id: string;
 }
 
@@ -121,7 +121,7 @@ export interface Prices {
 	cacheWrite: number;
 }
 
-export interface Status extends About {
+export interface Status extends SessionSummary {
 	/** The request that the page has gone back to. */
 	at: number | null;
 	/** What was wrong with a saved file. */
@@ -143,7 +143,7 @@ export interface Update {
 	status?: Status;
 	scores?: Record<string, number>;
 	/** What is new; with `reset`, all of it. */
-	history?: { reset: boolean; requests: PastRequest[]; happenings: Happening[] };
+	history?: { reset: boolean; requests: PastRequest[]; activity: ActivityEntry[] };
 }
 
 export type Answer = { call: number } & ({ result: unknown } | { error: string });

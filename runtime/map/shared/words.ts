@@ -65,7 +65,7 @@ export function sizesOf(tree: Counted, id: string, size: Sizer): string {
 }
 
 /** How a node stands in the request, who made it so, and why. */
-export function standingOf(tree: Counted, id: string): string {
+export function stateOf(tree: Counted, id: string): string {
 	if (id === SYSTEM) return "Sent with every request";
 	const node = tree.node(id);
 	if (!node || "blocks" in node) return "";

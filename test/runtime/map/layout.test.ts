@@ -8,8 +8,8 @@ import { prompt, read, session, step, type TestSession, tail } from "../../suppo
 
 const LENS = { width: 800, height: 500, opened: new Set<string>(), whole: false, zoom: 1, isLive: true };
 
-function drawn(shown: TestSession, lens: object = {}) {
-	const layout = layOut(new Mirror().apply(new DiffCursor().next(shown.tree)), { ...LENS, ...lens });
+function drawn(shown: TestSession, options: object = {}) {
+	const layout = layOut(new Mirror().apply(new DiffCursor().next(shown.tree)), { ...LENS, ...options });
 	return { layout, tiles: layout.rows.flatMap((row) => row.tiles) };
 }
 

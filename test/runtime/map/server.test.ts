@@ -3,8 +3,8 @@ import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import { WebSocket } from "ws";
-import { Chronicle } from "../../../runtime/map/server/chronicle.ts";
 import { type ServerOptions, serveMap } from "../../../runtime/map/server/server.ts";
+import { Timeline } from "../../../runtime/map/server/timeline.ts";
 import { cleanUp } from "../../support/clean-up.ts";
 import { scratchFolder } from "../../support/home.ts";
 import { prompt, read, session, step, tail } from "../../support/session.ts";
@@ -13,8 +13,8 @@ async function serve(options: ServerOptions = {}) {
 	vi.stubEnv("PI_CODING_AGENT_DIR", scratchFolder());
 	const shown = session(prompt("SECRET"), step(read("a.ts")), tail());
 	const about = () => ({ title: "SECRET", cwd: "", model: "", working: false, tokens: 0, budget: 0 });
-	const source = { session: shown, chronicle: new Chronicle(shown.log), about, problems: [] };
-	const server = await serveMap({ own: { id: "own", source }, ...options });
+	const mapped = { session: shown, timeline: new Timeline(shown.log), about, problems: [] };
+	const server = await serveMap({ own: { id: "own", mapped }, ...options });
 	cleanUp(server.close);
 	return server;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Edit } from "../../../../protocol/edits.ts";
-import { digestTargetOf } from "../../shared/moves.ts";
+import { digestTargetOf } from "../../shared/offers.ts";
 import { effectOf } from "../../shared/words.ts";
 import { edit } from "../actions.ts";
 import { call } from "../connection.ts";
@@ -42,7 +42,7 @@ export function DigestEditor({ id, first }: { id: string; first: string }): VNod
 					if (key === "Enter" && (ctrlKey || metaKey)) void save();
 				}}
 			/>
-			<div class={preview?.refusal ? "move refused" : "move"}>
+			<div class={preview?.refusal ? "offer refused" : "offer"}>
 				<button type="button" class="primary" title="Ctrl+Enter" onClick={save}>
 					Fold to this
 				</button>

@@ -3,7 +3,7 @@ import { stepNumber } from "../../../../protocol/ids.ts";
 import { isBlock } from "../../../../protocol/outline.ts";
 import { plural } from "../../../tree/describe.ts";
 import { kindOf } from "../../shared/kinds.ts";
-import { idIn } from "../../shared/moves.ts";
+import { idIn } from "../../shared/offers.ts";
 import { headingOf } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";
 import { state } from "../state.ts";

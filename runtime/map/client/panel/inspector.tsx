@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isBlock } from "../../../../protocol/outline.ts";
 import { kindOf, SYSTEM } from "../../shared/kinds.ts";
-import { groupsAround } from "../../shared/moves.ts";
-import { headingOf, sizesOf, standingOf } from "../../shared/words.ts";
+import { groupsAround } from "../../shared/offers.ts";
+import { headingOf, sizesOf, stateOf } from "../../shared/words.ts";
 import { toggleOpened } from "../actions.ts";
 import { call } from "../connection.ts";
 import { isEditable, size, state, update } from "../state.ts";
@@ -13,7 +13,7 @@ import { IconButton } from "../views/icon.tsx";
 import { PlainText } from "../views/plain-text.tsx";
 import { Swatch } from "../views/swatch.tsx";
 import { DigestEditor } from "./digest-editor.tsx";
-import { Moves } from "./moves.tsx";
+import { EditOffers } from "./offers.tsx";
 
 const FIRST_CHARS = 30_000;
 const LINKED_GROUPS = 5;
@@ -27,7 +27,7 @@ export function Inspector({ id }: { id: string }): VNode {
 	const isFolded = node && "state" in node && node.state === "folded";
 	const kind = block ? kindOf(block) : id === SYSTEM ? "system" : isFolded && "digest";
 	const around = groupsAround(tree, id).slice(-LINKED_GROUPS);
-	const standing = standingOf(tree, id);
+	const standing = stateOf(tree, id);
 	return (
 		<section class="inspector" aria-label="Inspector">
 			<div class="row top">
@@ -59,7 +59,7 @@ export function Inspector({ id }: { id: string }): VNode {
 					)}
 				</p>
 			)}
-			{isEditable() && !isWriting && <Moves id={id} />}
+			{isEditable() && !isWriting && <EditOffers id={id} />}
 			<div class="texts">
 				{isWriting && seen ? (
 					<DigestEditor id={id} first={seen.digest ?? ""} />

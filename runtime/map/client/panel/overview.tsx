@@ -9,9 +9,9 @@ import { headingOf, withoutCd } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";
 import { size, state } from "../state.ts";
 import { captionFor } from "../tiles/captions.ts";
-import { Happenings, newestHappenings } from "../views/activity.tsx";
+import { ActivityList, newestActivity } from "../views/activity.tsx";
 
-const LISTED = { blocks: 6, files: 5, happenings: 2 };
+const LISTED = { blocks: 6, files: 5, activity: 2 };
 
 interface Ranked {
 	/** For a file, its largest block. */
@@ -46,15 +46,15 @@ function largestIn(tree: Mirror): { blocks: Ranked[]; files: Ranked[] } {
 export function Overview(): VNode {
 	const { tree, version } = state;
 	const { blocks, files } = useMemo(() => largestIn(tree), [tree, version]);
-	const happenings = newestHappenings(LISTED.happenings);
+	const activity = newestActivity(LISTED.activity);
 	return (
 		<div class="scroll overview">
 			<Ranking name="Largest blocks" ranked={blocks} />
 			<Ranking name="Largest files" ranked={files} />
-			{happenings.length > 0 && (
+			{activity.length > 0 && (
 				<section>
 					<h2>Lately</h2>
-					<Happenings happenings={happenings} />
+					<ActivityList activity={activity} />
 				</section>
 			)}
 			{blocks.length === 0 && (

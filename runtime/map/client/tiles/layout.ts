@@ -31,7 +31,7 @@ export interface Layout {
 	height: number;
 }
 
-export interface Lens {
+export interface LayoutOptions {
 	width: number;
 	height: number;
 	opened: ReadonlySet<string>;
@@ -48,31 +48,31 @@ interface Scale {
 	groupWidth: number;
 }
 
-export function layOut(tree: Mirror, lens: Lens): Layout {
-	const nodes = lens.whole ? tree.steps : tree.visible();
+export function layOut(tree: Mirror, options: LayoutOptions): Layout {
+	const nodes = options.whole ? tree.steps : tree.visible();
 	const groups = nodes.reduce((count, node) => count + (node.kind === "group" ? 1 : 0), 0);
 	const count = nodes.reduce((sum, node) => sum + (node.kind === "group" ? 1 : node.blocks.length), 1);
-	const tokens = Math.max(1, lens.whole ? tree.totals.overhead + tree.fullSizeIn() : tree.tokens);
-	const showsRoom = lens.isLive && !lens.whole;
+	const tokens = Math.max(1, options.whole ? tree.totals.overhead + tree.fullSizeIn() : tree.tokens);
+	const showsRoom = options.isLive && !options.whole;
 	const capacity = showsRoom ? Math.max(tokens, Math.min(tree.budget, tokens * 1.35)) : tokens;
 	const scaleAt = (area: number): Scale => ({
 		area,
 		rowHeight: Math.round(Math.min(ROW.max, Math.max(ROW.min, 1.7 * Math.sqrt((area * capacity) / count))) / 6) * 6,
-		groupWidth: groups > GROUP.few ? GROUP.narrow : Math.min(GROUP.wide, lens.width / 4),
+		groupWidth: groups > GROUP.few ? GROUP.narrow : Math.min(GROUP.wide, options.width / 4),
 	});
 
 	const least = (MIN_AREA * 2 * count) / tokens;
-	const fitting = ((lens.width - GUTTER) * Math.max(HEAD, lens.height - HEAD * 2)) / capacity;
+	const fitting = ((options.width - GUTTER) * Math.max(HEAD, options.height - HEAD * 2)) / capacity;
 	let area = SCALE_STEP ** Math.floor(Math.log(Math.max(fitting, least)) / Math.log(SCALE_STEP));
-	const closed = { ...lens, opened: new Set<string>() };
-	while (count <= FITTED_BLOCKS && area > least && place(tree, closed, scaleAt(area)).height > lens.height)
+	const closed = { ...options, opened: new Set<string>() };
+	while (count <= FITTED_BLOCKS && area > least && place(tree, closed, scaleAt(area)).height > options.height)
 		area /= SCALE_STEP;
-	return place(tree, lens, scaleAt(area * lens.zoom));
+	return place(tree, options, scaleAt(area * options.zoom));
 }
 
-function place(tree: Mirror, lens: Lens, scale: Scale): Layout {
+function place(tree: Mirror, options: LayoutOptions, scale: Scale): Layout {
 	const layout: Layout = { rows: [], bands: [], height: PAD.page };
-	const width = Math.max(HEAD, lens.width - GUTTER - PAD.page);
+	const width = Math.max(HEAD, options.width - GUTTER - PAD.page);
 	const boxAt = (depth: number): Box => {
 		const indent = Math.min(depth, MAX_INDENTS) * PAD.band;
 		return { x: GUTTER + indent, y: layout.height, w: width - indent * 2, h: scale.rowHeight };
@@ -112,10 +112,10 @@ function place(tree: Mirror, lens: Lens, scale: Scale): Layout {
 		for (const node of members) {
 			if (node.kind !== "group") {
 				for (const block of node.blocks) {
-					if (lens.whole) add(block, block.tokens, MIN_AREA);
+					if (options.whole) add(block, block.tokens, MIN_AREA);
 					else if (block.tokens > 0) add(block, sizeOf(block), MIN_AREA);
 				}
-			} else if (node.state === "folded" && !lens.opened.has(node.id)) {
+			} else if (node.state === "folded" && !options.opened.has(node.id)) {
 				const isLong = node.last - node.first >= GROUP.longSteps;
 				add(node, sizeOf(node), (isLong ? scale.groupWidth : GROUP.narrow) * scale.rowHeight);
 			} else {
@@ -127,19 +127,19 @@ function place(tree: Mirror, lens: Lens, scale: Scale): Layout {
 	};
 
 	const { overhead, tailStart } = tree.totals;
-	const tailFrom = lens.isLive ? tailStart : Number.POSITIVE_INFINITY;
+	const tailFrom = options.isLive ? tailStart : Number.POSITIVE_INFINITY;
 	// An unfolded group may reach into the tail, and then only its members are drawn.
 	const split = (node: Step | Group): (Step | Group)[] =>
 		node.kind === "group" && node.first < tailFrom && tailFrom <= node.last
 			? tree.members(node).flatMap(split)
 			: [node];
-	const members = lens.whole ? tree.steps : tree.groups.size > 0 ? tree.members().flatMap(split) : tree.steps;
+	const members = options.whole ? tree.steps : tree.groups.size > 0 ? tree.members().flatMap(split) : tree.steps;
 	const cold = members.findLastIndex((node) => rangeOf(node).first < tailFrom) + 1;
 	flow(members.slice(0, cold), 0, overhead);
 	if (cold < members.length) band(members.slice(cold), 0);
 
-	if (lens.isLive && !lens.whole && tree.tokens < tree.budget) {
-		const h = Math.min(((tree.budget - tree.tokens) * scale.area) / width, lens.height - layout.height - PAD.page);
+	if (options.isLive && !options.whole && tree.tokens < tree.budget) {
+		const h = Math.min(((tree.budget - tree.tokens) * scale.area) / width, options.height - layout.height - PAD.page);
 		layout.free = { ...boxAt(0), h: Math.max(HEAD, Math.floor(h)) };
 		layout.height += layout.free.h;
 	}

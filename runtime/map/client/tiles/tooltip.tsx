@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { headingOf, sizesOf, standingOf } from "../../shared/words.ts";
+import { headingOf, sizesOf, stateOf } from "../../shared/words.ts";
 import { size, state } from "../state.ts";
 import { captionFor } from "./captions.ts";
 import { scoreOf } from "./heat.ts";
@@ -30,7 +30,7 @@ export function Tooltip({ tile: { id, node, heads }, x, y }: Hover): VNode {
 				{sizesOf(tree, id, size)}
 				{score !== undefined && ` · heat ${score.toFixed(2)}`}
 			</span>
-			<span>{standingOf(tree, id)}</span>
+			<span>{stateOf(tree, id)}</span>
 			{node?.kind === "group" && node.state === "folded" && <em>Click to {heads ? "close" : "look inside"}</em>}
 		</div>
 	);

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { shortCount } from "../../../tree/describe.ts";
-import type { Happening } from "../../shared/wire.ts";
+import type { ActivityEntry } from "../../shared/wire.ts";
 import { nameOf } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";
 import { state } from "../state.ts";
@@ -9,21 +9,21 @@ import { clockOf } from "./timeline.tsx";
 
 const PAGE = 200;
 
-/** The happenings up to the request that is shown, newest first. */
-export function newestHappenings(count: number): Happening[] {
-	const { happenings, status } = state;
-	const end = happenings.findLastIndex(({ after }) => after <= (status?.at ?? Number.POSITIVE_INFINITY)) + 1;
-	return happenings.slice(Math.max(0, end - count), end).reverse();
+/** The activity up to the request that is shown, newest first. */
+export function newestActivity(count: number): ActivityEntry[] {
+	const { activity, status } = state;
+	const end = activity.findLastIndex(({ after }) => after <= (status?.at ?? Number.POSITIVE_INFINITY)) + 1;
+	return activity.slice(Math.max(0, end - count), end).reverse();
 }
 
 export function Activity(): VNode {
 	const [count, setCount] = useState(PAGE);
-	const happenings = newestHappenings(count + 1);
+	const activity = newestActivity(count + 1);
 	return (
 		<div class="scroll activity">
-			<Happenings happenings={happenings.slice(0, count)} isTimed />
-			{happenings.length === 0 && <p class="empty">Nothing has been folded, pinned or set yet.</p>}
-			{happenings.length > count && (
+			<ActivityList activity={activity.slice(0, count)} isTimed />
+			{activity.length === 0 && <p class="empty">Nothing has been folded, pinned or set yet.</p>}
+			{activity.length > count && (
 				<button type="button" class="more" onClick={() => setCount(count + PAGE)}>
 					Show older
 				</button>
@@ -32,11 +32,11 @@ export function Activity(): VNode {
 	);
 }
 
-export function Happenings({ happenings, isTimed }: { happenings: Happening[]; isTimed?: boolean }): VNode {
+export function ActivityList({ activity, isTimed }: { activity: ActivityEntry[]; isTimed?: boolean }): VNode {
 	return (
-		<ol class="happenings">
-			{happenings.map(({ time, by, what, ids, reason, saved }, index) => (
-				<li key={happenings.length - index}>
+		<ol class="activity-list">
+			{activity.map(({ time, by, what, ids, reason, saved }, index) => (
+				<li key={activity.length - index}>
 					{isTimed && <time>{clockOf(time)}</time>}
 					<div class="what">
 						<p>

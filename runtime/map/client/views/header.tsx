@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { idIn } from "../../shared/moves.ts";
+import { idIn } from "../../shared/offers.ts";
 import { nameOf } from "../../shared/words.ts";
 import { attempt, reveal, toggleTheme, undo } from "../actions.ts";
 import { call } from "../connection.ts";

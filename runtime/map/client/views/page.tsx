@@ -8,7 +8,7 @@ import { Help } from "./help.tsx";
 import { MapKey } from "./map-key.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { Summary } from "./summary.tsx";
-import { Timeline } from "./timeline.tsx";
+import { TimelineChart } from "./timeline.tsx";
 import { Toolbar } from "./toolbar.tsx";
 import { Transcript } from "./transcript.tsx";
 
@@ -30,7 +30,7 @@ export function Page(): VNode {
 								{tab === "map" && <MapKey />}
 								{tab === "transcript" && <Transcript />}
 								{tab === "activity" && <Activity />}
-								<Timeline />
+								<TimelineChart />
 							</section>
 							<Panel />
 						</div>

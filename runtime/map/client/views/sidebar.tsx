@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { shortCount } from "../../../tree/describe.ts";
-import type { Listed } from "../../shared/wire.ts";
+import type { ListedSession } from "../../shared/wire.ts";
 import { openSession } from "../connection.ts";
 import { state } from "../state.ts";
 
@@ -24,7 +24,7 @@ export function Sidebar(): VNode {
 	);
 }
 
-function SessionButton({ id, title, cwd, working, tokens, budget }: Listed): VNode {
+function SessionButton({ id, title, cwd, working, tokens, budget }: ListedSession): VNode {
 	const isCurrent = id === state.sessionId;
 	return (
 		<button type="button" class="session" aria-current={isCurrent} title={cwd} onClick={() => openSession(id)}>

@@ -27,7 +27,7 @@ function barsOf(requests: PastRequest[], key: "tokens" | "cached"): string {
 	return path;
 }
 
-export function Timeline(): VNode | null {
+export function TimelineChart(): VNode | null {
 	const { requests, wanted, status } = state;
 	const [sizes, cached, peak] = useMemo(
 		() =>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isBlock } from "../../../../protocol/outline.ts";
 import { kindOf } from "../../shared/kinds.ts";
-import type { Passage } from "../../shared/wire.ts";
+import type { TranscriptPart } from "../../shared/wire.ts";
 import { select } from "../actions.ts";
 import { call } from "../connection.ts";
 import { selectedId, size, state } from "../state.ts";
@@ -46,7 +46,7 @@ export function Transcript(): VNode {
 	);
 }
 
-function Part({ id, kind, title, tokens, text, omitted, image }: Passage): VNode {
+function Part({ id, kind, title, tokens, text, omitted, image }: TranscriptPart): VNode {
 	const [isWhole, setWhole] = useState(false);
 	const node = state.tree.node(id ?? "");
 	const isDigest = node && "state" in node && node.state === "folded";

@@ -9,7 +9,7 @@ const SLICE_MS = 8;
 export type Entries = Pick<Log, "getLeafId" | "getEntry">;
 
 /** A read-only session that is played forward through another's entries. */
-export class Playhead {
+export class ReplayedSession {
 	readonly session: Session;
 	/** The entries played so far. */
 	readonly played: Entry[] = [];

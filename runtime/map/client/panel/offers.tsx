@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { digestTargetOf, movesFor } from "../../shared/moves.ts";
+import { digestTargetOf, offersFor } from "../../shared/offers.ts";
 import { effectOf } from "../../shared/words.ts";
 import { edit } from "../actions.ts";
 import { call } from "../connection.ts";
@@ -7,19 +7,19 @@ import { size, state, update } from "../state.ts";
 import { useAnswer } from "../use-answer.ts";
 
 /** The edits for a selection, each with what it would save and re-bill, or why it would be refused. */
-export function Moves({ id }: { id: string }): VNode {
-	const moves = movesFor(state.tree, id);
-	const edits = moves.map((move) => move.edit);
+export function EditOffers({ id }: { id: string }): VNode {
+	const offers = offersFor(state.tree, id);
+	const edits = offers.map((offer) => offer.edit);
 	const freshness = `${state.version} ${state.requests.length}`;
 	const previews = useAnswer(JSON.stringify(edits), freshness, () => call("preview", { edits }));
 	return (
-		<div class="moves">
-			{moves.map(({ keys, name, edit: wanted }, index) => {
+		<div class="offers">
+			{offers.map(({ keys, name, edit: wanted }, index) => {
 				const preview = previews?.[index];
 				const isRepeated = preview?.refusal && preview.refusal === previews?.[index - 1]?.refusal;
 				return (
-					<div key={name} class={preview?.refusal ? "move refused" : "move"}>
-						<button type="button" class="offer" onClick={() => edit(wanted)}>
+					<div key={name} class={preview?.refusal ? "offer refused" : "offer"}>
+						<button type="button" class="edit" onClick={() => edit(wanted)}>
 							{name} <kbd>{keys[0]?.toUpperCase()}</kbd>
 						</button>
 						<p>{isRepeated ? "for the same reason" : preview && effectOf(preview, size)}</p>
@@ -27,8 +27,8 @@ export function Moves({ id }: { id: string }): VNode {
 				);
 			})}
 			{digestTargetOf(state.tree, id) && (
-				<div class="move">
-					<button type="button" class="offer" onClick={() => update({ isWriting: true })}>
+				<div class="offer">
+					<button type="button" class="edit" onClick={() => update({ isWriting: true })}>
 						Write digest <kbd>E</kbd>
 					</button>
 					<p>fold it to your own words</p>

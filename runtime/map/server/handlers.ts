@@ -1,23 +1,23 @@
 import type { Session } from "../../session/session.ts";
 import type { CallName, Params, Results } from "../shared/wire.ts";
 import { READ_ONLY } from "../shared/words.ts";
-import { choicesOf } from "./choices.ts";
+import type { MappedSession } from "./mapped-session.ts";
+import { choicesOf } from "./mapped-session.ts";
 import { previewOf } from "./preview.ts";
 import { captionOf, inspect, search, transcript } from "./reading.ts";
-import type { Source } from "./source.ts";
 
 /** One page's view of a source. */
 export interface Viewpoint {
-	source: Source;
-	/** The source's session, or that session as it was at a request. */
+	mapped: MappedSession;
+	/** The mapped's session, or that session as it was at a request. */
 	shown: Session;
 	rewind(request: number | null): Promise<void>;
 }
 
-function controlsOf({ source, shown }: Viewpoint): NonNullable<Source["controls"]> {
-	if (!source.controls) throw new Error(READ_ONLY.saved);
-	if (shown !== source.session) throw new Error(READ_ONLY.past);
-	return source.controls;
+function controlsOf({ mapped, shown }: Viewpoint): NonNullable<MappedSession["controls"]> {
+	if (!mapped.controls) throw new Error(READ_ONLY.saved);
+	if (shown !== mapped.session) throw new Error(READ_ONLY.past);
+	return mapped.controls;
 }
 
 function editable(view: Viewpoint): Session {
@@ -33,8 +33,8 @@ export const answers: {
 	limit: (view, { key, size }) => controlsOf(view).limit(key, size),
 	async preview(view, { edits }) {
 		controlsOf(view);
-		await view.source.chronicle.catchUp();
-		return edits.map((edit) => previewOf(view.source, edit));
+		await view.mapped.timeline.catchUp();
+		return edits.map((edit) => previewOf(view.mapped, edit));
 	},
 	catalog: (view) => choicesOf(controlsOf(view).host),
 	async attach(view, { names }) {

@@ -3,28 +3,28 @@ import { z } from "zod";
 import type { Session } from "../../session/session.ts";
 import { DiffCursor } from "../../tree/diff-cursor.ts";
 import { type Answer, type CallName, calls, type PastRequest, type Status, type Update } from "../shared/wire.ts";
-import { answers, type Viewpoint } from "./answers.ts";
-import type { Playhead } from "./playhead.ts";
-import type { Source } from "./source.ts";
+import { answers, type Viewpoint } from "./handlers.ts";
+import type { MappedSession } from "./mapped-session.ts";
+import type { ReplayedSession } from "./replayed-session.ts";
 
 const Call = z.object({ call: z.int(), name: z.enum(Object.keys(calls) as CallName[]), params: z.unknown() });
 
 /** One page's socket: it is sent the same diffs as a conductor, and its calls are answered. */
-export class Visit implements Viewpoint {
-	readonly source: Source;
+export class PageConnection implements Viewpoint {
+	readonly mapped: MappedSession;
 	readonly #socket: WebSocket;
 	readonly #feed = new DiffCursor();
-	#past: { request: number; playhead: Playhead } | undefined;
+	#past: { request: number; replay: ReplayedSession } | undefined;
 	#rewinding: Promise<unknown> = Promise.resolve();
 	#isDue = false;
 	#status = "";
 	#scores: object[] = [];
-	#told = { list: undefined as PastRequest[] | undefined, requests: 0, happenings: 0 };
+	#told = { list: undefined as PastRequest[] | undefined, requests: 0, activity: 0 };
 
-	constructor(source: Source, socket: WebSocket) {
-		this.source = source;
+	constructor(mapped: MappedSession, socket: WebSocket) {
+		this.mapped = mapped;
 		this.#socket = socket;
-		const { session, controls } = source;
+		const { session, controls } = mapped;
 		// Sent once after a burst of changes, and never on a request's own time.
 		const schedule = (): void => {
 			if (!this.#isDue) setImmediate(() => this.#isDue && this.#refresh());
@@ -41,14 +41,14 @@ export class Visit implements Viewpoint {
 	}
 
 	get shown(): Session {
-		return this.#past?.playhead.session ?? this.source.session;
+		return this.#past?.replay.session ?? this.mapped.session;
 	}
 
 	rewind(request: number | null): Promise<void> {
-		const { chronicle, session } = this.source;
+		const { timeline, session } = this.mapped;
 		const done = this.#rewinding.then(async () => {
-			const playhead = request !== null && (await chronicle.rewind(request, session, this.#past?.playhead));
-			this.#past = playhead ? { request, playhead } : undefined;
+			const replay = request !== null && (await timeline.rewind(request, session, this.#past?.replay));
+			this.#past = replay ? { request, replay } : undefined;
 			this.#update();
 		});
 		this.#rewinding = done.catch(() => {});
@@ -64,7 +64,7 @@ export class Visit implements Viewpoint {
 				this.#update();
 				await new Promise((sent) => this.#socket.ping(undefined, undefined, sent));
 			}
-			await this.source.chronicle.catchUp();
+			await this.mapped.timeline.catchUp();
 			this.#update(this.#news());
 		} catch {
 			this.#socket.terminate();
@@ -77,7 +77,7 @@ export class Visit implements Viewpoint {
 		const status = this.#statusNow();
 		if (JSON.stringify(status) !== this.#status) update.status = status;
 		this.#status = JSON.stringify(status);
-		const scores = this.source.controls?.host.attached.map(({ report }) => report.scores) ?? [];
+		const scores = this.mapped.controls?.host.attached.map(({ report }) => report.scores) ?? [];
 		if (scores.length !== this.#scores.length || scores.some((each, index) => each !== this.#scores[index]))
 			update.scores = Object.assign({}, ...scores);
 		this.#scores = scores;
@@ -85,19 +85,19 @@ export class Visit implements Viewpoint {
 	}
 
 	#news(): Update["history"] {
-		const { requests, happenings } = this.source.chronicle;
+		const { requests, activity } = this.mapped.timeline;
 		const reset = requests !== this.#told.list;
-		const told = reset ? { requests: 0, happenings: 0 } : this.#told;
-		this.#told = { list: requests, requests: requests.length, happenings: happenings.length };
+		const told = reset ? { requests: 0, activity: 0 } : this.#told;
+		this.#told = { list: requests, requests: requests.length, activity: activity.length };
 		if (reset) this.#past = undefined;
-		else if (requests.length === told.requests && happenings.length === told.happenings) return undefined;
-		return { reset, requests: requests.slice(told.requests), happenings: happenings.slice(told.happenings) };
+		else if (requests.length === told.requests && activity.length === told.activity) return undefined;
+		return { reset, requests: requests.slice(told.requests), activity: activity.slice(told.activity) };
 	}
 
 	#statusNow(): Status {
-		const { controls, session, chronicle, problems } = this.source;
+		const { controls, session, timeline, problems } = this.mapped;
 		const { tree, state } = session;
-		const last = Math.min(chronicle.unchangedSteps, tree.steps.length);
+		const last = Math.min(timeline.unchangedSteps, tree.steps.length);
 		const live = controls && {
 			prices: controls.prices(),
 			cached: tree.sent > 0 ? tree.overhead + tree.sizeIn({ first: 1, last }) : 0,
@@ -112,7 +112,7 @@ export class Visit implements Viewpoint {
 				spend,
 			})),
 		};
-		return { ...this.source.about(), at: this.#past?.request ?? null, problems, live };
+		return { ...this.mapped.about(), at: this.#past?.request ?? null, problems, live };
 	}
 
 	async #answer(text: string): Promise<void> {

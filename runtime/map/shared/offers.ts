@@ -5,16 +5,16 @@ import type { Group } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline } from "../../../protocol/outline.ts";
 import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 
-export const MOVE_KEYS = "fupgx";
+export const EDIT_KEYS = "fupgx";
 
-export interface Move {
+export interface EditOffer {
 	/** The keys that make it; the first is shown. */
 	keys: string;
 	name: string;
 	edit: Edit;
 }
 
-const move = (keys: string, name: string, op: Edit["op"], id: string): Move => ({ keys, name, edit: { op, id } });
+const offer = (keys: string, name: string, op: Edit["op"], id: string): EditOffer => ({ keys, name, edit: { op, id } });
 
 /** The id that a search names, if it is one. A bare number is a word to find. */
 export function idIn(query: string): string | undefined {
@@ -30,7 +30,7 @@ export function spanOf(from: string, to: string): string {
 	return rangeId({ first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) });
 }
 
-export function movesFor(tree: Outline, id: string): Move[] {
+export function offersFor(tree: Outline, id: string): EditOffer[] {
 	const address = parseId(id);
 	if (!address || address.last > tree.steps.length) return [];
 	const node = tree.node(id);
@@ -38,8 +38,8 @@ export function movesFor(tree: Outline, id: string): Move[] {
 	if (node?.kind === "group") {
 		const isFolded = node.state === "folded";
 		return [
-			isFolded ? move("u", "Unfold", "unfold", id) : move("fg", "Fold", "fold", id),
-			move("x", "Ungroup", "ungroup", id),
+			isFolded ? offer("u", "Unfold", "unfold", id) : offer("fg", "Fold", "fold", id),
+			offer("x", "Ungroup", "ungroup", id),
 		];
 	}
 	const cover = tree.coverOf(address.first);
@@ -48,19 +48,21 @@ export function movesFor(tree: Outline, id: string): Move[] {
 		const hidesSome =
 			blocks.some((block) => block.state === "folded") || tree.visible(address).some(({ kind }) => kind === "group");
 		return [
-			move("gf", "Group", "group", id),
-			...(hidesSome ? [move("u", "Unfold", "unfold", id)] : []),
-			blocks.some((block) => block.state === "pinned") ? move("p", "Unpin", "unpin", id) : move("p", "Pin", "pin", id),
+			offer("gf", "Group", "group", id),
+			...(hidesSome ? [offer("u", "Unfold", "unfold", id)] : []),
+			blocks.some((block) => block.state === "pinned")
+				? offer("p", "Unpin", "unpin", id)
+				: offer("p", "Pin", "pin", id),
 		];
 	}
-	if (cover) return [move("u", "Unfold", "unfold", id), move("p", "Pin", "pin", id)];
-	if (node.state === "pinned") return [move("p", "Unpin", "unpin", id)];
-	const alone = node.state === "folded" ? move("u", "Unfold", "unfold", id) : move("f", "Fold", "fold", id);
+	if (cover) return [offer("u", "Unfold", "unfold", id), offer("p", "Pin", "pin", id)];
+	if (node.state === "pinned") return [offer("p", "Unpin", "unpin", id)];
+	const alone = node.state === "folded" ? offer("u", "Unfold", "unfold", id) : offer("f", "Fold", "fold", id);
 	return [
 		...(foldsAlone(node) ? [alone] : []),
-		move(foldsAlone(node) ? "g" : "fg", "Fold step", "group", stepId(stepNumber(node))),
-		move("p", "Pin", "pin", id),
-		...(isHeld ? [move("x", "Let go", "unpin", id)] : []),
+		offer(foldsAlone(node) ? "g" : "fg", "Fold step", "group", stepId(stepNumber(node))),
+		offer("p", "Pin", "pin", id),
+		...(isHeld ? [offer("x", "Let go", "unpin", id)] : []),
 	];
 }
 
@@ -83,5 +85,5 @@ export function groupsAround(tree: Outline, id: string): Group[] {
 export function digestTargetOf(tree: Outline, id: string): string | undefined {
 	const node = tree.node(id);
 	if (node && "state" in node && node.state === "folded") return id;
-	return movesFor(tree, id).find(({ keys }) => keys.includes("f"))?.edit.id;
+	return offersFor(tree, id).find(({ keys }) => keys.includes("f"))?.edit.id;
 }

@@ -1,22 +1,22 @@
 import { expect, test } from "vitest";
 import { sizeOf } from "../../../protocol/outline.ts";
-import { Chronicle } from "../../../runtime/map/server/chronicle.ts";
 import { previewOf } from "../../../runtime/map/server/preview.ts";
 import { transcript } from "../../../runtime/map/server/reading.ts";
+import { Timeline } from "../../../runtime/map/server/timeline.ts";
 import { prompt, read, reply, session, step, tail } from "../../support/session.ts";
 
-function source() {
+function mapped() {
 	const shown = session(prompt("fix it"), step(read("a.ts")), step(read("b.ts")), step(read("c.ts")), tail());
-	const chronicle = new Chronicle(shown.log);
+	const timeline = new Timeline(shown.log);
 	const preview = async (op: string, id: string) => {
-		await chronicle.catchUp();
-		return previewOf({ session: shown, chronicle }, { op, id });
+		await timeline.catchUp();
+		return previewOf({ session: shown, timeline }, { op, id });
 	};
-	return { shown, chronicle, preview };
+	return { shown, timeline, preview };
 }
 
 test("a preview gives what an edit saves and what follows it in the cache, and changes nothing", async () => {
-	const { shown, preview } = source();
+	const { shown, preview } = mapped();
 	const [before, entries] = [shown.tree.tokens, shown.log.entries.size];
 	const { saved, rebilled } = await preview("fold", "s3.2");
 	expect(shown.log.entries.size).toBe(entries);
@@ -28,7 +28,7 @@ test("a preview gives what an edit saves and what follows it in the cache, and c
 });
 
 test("an edit behind one that has not been sent yet re-bills nothing more", async () => {
-	const { shown, preview } = source();
+	const { shown, preview } = mapped();
 	shown.edit("fold s2.2");
 	expect((await preview("fold", "s3.2")).rebilled).toBe(0);
 	shown.undo();
@@ -36,47 +36,47 @@ test("an edit behind one that has not been sent yet re-bills nothing more", asyn
 });
 
 test("each request can be seen as it was, going back and going forward", async () => {
-	const { shown, chronicle } = source();
+	const { shown, timeline } = mapped();
 	shown.edit("group s2-3", "conductor:x", { reason: "cold" });
 	shown.add(prompt("more"));
 	const sent = shown.tree.tokens;
 	shown.add(reply("Fine.", { inputTokens: sent * 2 }));
 	shown.edit("ungroup s2-3");
-	await chronicle.catchUp();
-	expect(chronicle.requests.at(-1)).toMatchObject({ step: 8, tokens: sent * 2 });
-	expect(chronicle.happenings).toMatchObject([
+	await timeline.catchUp();
+	expect(timeline.requests.at(-1)).toMatchObject({ step: 8, tokens: sent * 2 });
+	expect(timeline.activity).toMatchObject([
 		{ by: "conductor:x", what: "folded 1 group", ids: ["s2-3"], reason: "cold", after: 5 },
 		{ by: "user", what: "dissolved 1 group", after: 6 },
 	]);
 
-	let playhead: Awaited<ReturnType<Chronicle["rewind"]>> | undefined;
+	let replay: Awaited<ReturnType<Timeline["rewind"]>> | undefined;
 	for (const [request, ids] of [
 		[5, "s1 s2-3 s4 s5 s6 s7"],
 		[1, "s1 s2"],
 		[2, "s1 s2 s3"],
 	] as const) {
-		playhead = await chronicle.rewind(request, shown, playhead);
-		const { tree } = playhead.session;
+		replay = await timeline.rewind(request, shown, replay);
+		const { tree } = replay.session;
 		expect(
 			tree
 				.visible()
 				.map(({ id }) => id)
 				.join(" "),
 		).toBe(ids);
-		expect(tree.tokenScale.reported(tree.tokens)).toBe(chronicle.requests[request].tokens);
+		expect(tree.tokenScale.reported(tree.tokens)).toBe(timeline.requests[request].tokens);
 	}
 });
 
 test("the requests follow the branch", async () => {
-	const { shown, chronicle } = source();
-	await chronicle.catchUp();
+	const { shown, timeline } = mapped();
+	await timeline.catchUp();
 	shown.log.leafId = shown.branch.itemsIn(2)[1].entryId;
-	await chronicle.catchUp();
-	expect(chronicle.requests.map(({ step }) => step)).toEqual([2]);
+	await timeline.catchUp();
+	expect(timeline.requests.map(({ step }) => step)).toEqual([2]);
 });
 
 test("the transcript is the request, with what other extensions add", () => {
-	const { shown } = source();
+	const { shown } = mapped();
 	shown.edit("group s2-3");
 	shown.edit("fold s4.2");
 	shown.screen([...shown.branch.items.map((item) => item.stored), ...prompt("ADDED")]);

@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
-import type { Listed } from "../shared/wire.ts";
+import type { ListedSession } from "../shared/wire.ts";
 
 const CARD = "card.json";
 const KNOCK = "knock";
@@ -12,7 +12,7 @@ export interface Address {
 	token: string;
 }
 
-export interface Card extends Listed {
+export interface SessionInfo extends ListedSession {
 	pid: number;
 	/** Absent until the session's server has been asked for. */
 	address?: Address;
@@ -33,7 +33,7 @@ export function isRunning(pid: number): boolean {
 	}
 }
 
-export class Directory {
+export class SessionRegistry {
 	/** One for each machine, as several may share a home. */
 	readonly folder: string;
 
@@ -42,7 +42,7 @@ export class Directory {
 	}
 
 	/** Lists a session until `leave`. `onKnock` is called when another map asks for its server. */
-	join(id: string, onKnock: () => void): { show(card: Card): void; leave(): void } {
+	join(id: string, onKnock: () => void): { show(card: SessionInfo): void; leave(): void } {
 		const folder = join(this.folder, id);
 		mkdirSync(folder, { recursive: true, mode: 0o700 });
 		const watcher = watch(folder, { persistent: false }, (_event, name) => name === KNOCK && onKnock());
@@ -57,7 +57,7 @@ export class Directory {
 	}
 
 	/** The running sessions, oldest first. Cards of killed ones are removed. */
-	cards(): Card[] {
+	list(): SessionInfo[] {
 		mkdirSync(this.folder, { recursive: true, mode: 0o700 });
 		return readdirSync(this.folder)
 			.sort()
@@ -70,13 +70,13 @@ export class Directory {
 	}
 
 	/** A session's server. If it has none yet, it is asked to start one. */
-	knock(id: string): Address | undefined {
-		const card = this.cards().find((each) => each.id === id);
+	requestServer(id: string): Address | undefined {
+		const card = this.list().find((each) => each.id === id);
 		if (card && !card.address) writeFileSync(join(this.folder, id, KNOCK), "please", { mode: 0o600 });
 		return card?.address;
 	}
 
-	#cardOf(id: string): Card | undefined {
+	#cardOf(id: string): SessionInfo | undefined {
 		try {
 			return { ...JSON.parse(readFileSync(join(this.folder, id, CARD), "utf8")), id };
 		} catch {

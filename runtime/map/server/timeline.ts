@@ -4,9 +4,9 @@ import { isCheckpoint } from "../../session/checkpoint-tag.ts";
 import { RECORD_TYPE, readRecord } from "../../session/records.ts";
 import type { Session } from "../../session/session.ts";
 import type { Tree } from "../../tree/tree.ts";
-import type { Happening, PastRequest } from "../shared/wire.ts";
-import { type Deed, deedOf } from "./deeds.ts";
-import { type Entries, Playhead } from "./playhead.ts";
+import type { ActivityEntry, PastRequest } from "../shared/wire.ts";
+import { type ActivitySummary, summaryOf } from "./activity.ts";
+import { type Entries, ReplayedSession } from "./replayed-session.ts";
 
 const digestSent = (tree: Tree, id: string): string | undefined => {
 	const mark = tree.markOf(id);
@@ -14,11 +14,11 @@ const digestSent = (tree: Tree, id: string): string | undefined => {
 };
 
 /** A branch's requests and edits, found by playing its entries. On another branch both lists are new objects. */
-export class Chronicle {
+export class Timeline {
 	requests: PastRequest[] = [];
-	happenings: Happening[] = [];
+	activity: ActivityEntry[] = [];
 	readonly #log: Entries;
-	#playhead: Playhead;
+	#replay: ReplayedSession;
 	/** For each request, how many entries came before its reply. */
 	#places: number[] = [];
 	/** What the last request held for each node that has been edited since. */
@@ -27,12 +27,12 @@ export class Chronicle {
 
 	constructor(log: Entries) {
 		this.#log = log;
-		this.#playhead = new Playhead(log);
+		this.#replay = new ReplayedSession(log);
 	}
 
 	/** How many steps at the start of the next request are as the last one had them. */
 	get unchangedSteps(): number {
-		const { tree } = this.#playhead.session;
+		const { tree } = this.#replay.session;
 		let steps = tree.sent;
 		for (const [id, digest] of this.#lastSent) {
 			if (digestSent(tree, id) !== digest) steps = Math.min(steps, (parseId(id)?.first ?? 1) - 1);
@@ -46,52 +46,52 @@ export class Chronicle {
 		return this.#reading;
 	}
 
-	/** The session as it was at a request. A playhead from an earlier call saves time when going forward. */
-	async rewind(request: number, live: Session, former?: Playhead): Promise<Playhead> {
+	/** The session as it was at a request. A replay from an earlier call saves time when going forward. */
+	async rewind(request: number, live: Session, former?: ReplayedSession): Promise<ReplayedSession> {
 		const place = this.#places[request];
 		const reported = this.requests[request]?.tokens ?? 0;
 		if (place === undefined) throw new Error(`There is no request ${request + 1}.`);
-		const entries = this.#playhead.played.slice(0, place);
+		const entries = this.#replay.played.slice(0, place);
 		const leadsThere = former && former.played.at(-1) === entries[former.played.length - 1];
-		const playhead = leadsThere ? former : new Playhead(this.#log);
-		await playhead.play(entries.slice(playhead.played.length));
-		const { tree } = playhead.session;
-		playhead.session.limit(live.tree.tokenScale.limits);
+		const replay = leadsThere ? former : new ReplayedSession(this.#log);
+		await replay.play(entries.slice(replay.played.length));
+		const { tree } = replay.session;
+		replay.session.limit(live.tree.tokenScale.limits);
 		tree.tokenScale.calibrate(tree.tokens, reported);
-		return playhead;
+		return replay;
 	}
 
 	async #read(): Promise<void> {
-		const known = this.#playhead.played.at(-1);
+		const known = this.#replay.played.at(-1);
 		const fresh = new Set<Entry>();
 		let entry = this.#log.getEntry(this.#log.getLeafId() ?? "");
 		for (; entry && entry.id !== known?.id && !fresh.has(entry); entry = this.#log.getEntry(entry.parentId ?? ""))
 			fresh.add(entry);
 		if (known && entry?.id !== known.id) {
-			this.#playhead = new Playhead(this.#log);
+			this.#replay = new ReplayedSession(this.#log);
 			this.requests = [];
-			this.happenings = [];
+			this.activity = [];
 			this.#places = [];
 			this.#lastSent.clear();
 		}
-		await this.#playhead.play([...fresh].reverse(), (next) => this.#watch(next));
+		await this.#replay.play([...fresh].reverse(), (next) => this.#watch(next));
 	}
 
 	#watch(entry: Entry): (() => void) | undefined {
 		const time = Date.parse(entry.timestamp) || 0;
 		if (entry.type === "message" && entry.message.role === "assistant") this.#noteRequest(entry.message, time);
-		const deed = this.#deedIn(entry);
-		if (!deed) return undefined;
-		const { session } = this.#playhead;
+		const summary = this.#summaryIn(entry);
+		if (!summary) return undefined;
+		const { session } = this.#replay;
 		const before = session.tree.tokens;
 		return () => {
 			const saved = session.tree.tokenScale.reported(before - session.tree.tokens);
-			this.happenings.push({ ...deed, time, saved, after: this.requests.length });
+			this.activity.push({ ...summary, time, saved, after: this.requests.length });
 		};
 	}
 
 	#noteRequest(reply: MessageOf<"assistant">, time: number): void {
-		const { session, played } = this.#playhead;
+		const { session, played } = this.#replay;
 		const { tree } = session;
 		if (isUnsent(reply)) return;
 		const tokens = promptTokensOf(reply) || tree.tokenScale.reported(tree.tokens);
@@ -101,8 +101,8 @@ export class Chronicle {
 		this.#lastSent.clear();
 	}
 
-	#deedIn(entry: Entry): Deed | undefined {
-		const { tree } = this.#playhead.session;
+	#summaryIn(entry: Entry): ActivitySummary | undefined {
+		const { tree } = this.#replay.session;
 		if (entry.type === "compaction" && !isCheckpoint(entry)) {
 			// No node has this id and digest, so the whole request counts as changed.
 			this.#lastSent.set("", "");
@@ -113,6 +113,6 @@ export class Chronicle {
 		for (const { id } of "changes" in record ? record.changes : []) {
 			if (!this.#lastSent.has(id)) this.#lastSent.set(id, digestSent(tree, id));
 		}
-		return deedOf(tree, record);
+		return summaryOf(tree, record);
 	}
 }
