@@ -1,7 +1,9 @@
 // Marks the end of the view's stable start, so that a batch re-bills only what follows it.
 import type { BeforeProviderRequestEvent } from "@earendil-works/pi-coding-agent";
 import { stableDigests } from "../runtime/formats/breakpoints.ts";
-import type { Accordion } from "./accordion.ts";
+import type { ConductorHost } from "../runtime/host/conductor-host.ts";
+import type { Session } from "../runtime/session/session.ts";
+import type { PiScope } from "./scope.ts";
 
 /** Anthropic and Bedrock refuse a request with more. */
 const MAX_BREAKPOINTS = 4;
@@ -42,11 +44,10 @@ export function withBreakpoints(payload: Payload, digests: Set<string>): Payload
 	return { ...payload, messages };
 }
 
-export function markCacheBreakpoints(accordion: Accordion): void {
-	const { pi, host, session } = accordion;
+export function markCacheBreakpoints({ pi, guarded }: PiScope, session: Session, host: ConductorHost): void {
 	pi.on(
 		"before_provider_request",
-		accordion.guarded("Marking the cache", ({ payload }: BeforeProviderRequestEvent) => {
+		guarded("Marking the cache", ({ payload }: BeforeProviderRequestEvent) => {
 			const digests = stableDigests(session.tree, host.attached);
 			return digests.size > 0 ? withBreakpoints(payload as Payload, digests) : undefined;
 		}),

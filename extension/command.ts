@@ -1,23 +1,7 @@
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Accordion } from "./accordion.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Features, Subcommand } from "./commands/call.ts";
 import { importSerially } from "./import-serially.ts";
 import { errorText, tellUser } from "./notices.ts";
-
-/** A module of `commands/`. `run` returns what to tell the user, or throws an error that names the fix. */
-export interface Subcommand {
-	run(call: Call): string | undefined | Promise<string | undefined>;
-	/** Values for the word being typed. */
-	complete?(accordion: Accordion, name: string): { value: string; description?: string }[];
-}
-
-export interface Call {
-	accordion: Accordion;
-	ctx: ExtensionCommandContext;
-	name: string;
-	/** What follows the subcommand, as typed. */
-	text: string;
-	words: string[];
-}
 
 /** Each subcommand's module and summary. The empty name is `/accordion` alone. */
 const SUBCOMMANDS: Record<string, [module: string, summary: string]> = {
@@ -48,17 +32,17 @@ const wordsIn = (text: string): string[] =>
 
 export function registerCommand(
 	pi: ExtensionAPI,
-	loaded: (ctx: ExtensionContext) => Promise<Accordion>,
-	ifLoaded: () => Promise<Accordion | undefined> | undefined,
+	loaded: (ctx: ExtensionContext) => Promise<Features>,
+	ifLoaded: () => Promise<Features | undefined>,
 ): void {
 	pi.registerCommand("accordion", {
 		description: "See and steer the context",
 		async getArgumentCompletions(typed) {
 			const [, done = "", word = ""] = /^(.*\s)?(\S*)$/s.exec(typed) ?? [];
 			const name = done.trim().split(/\s/)[0]?.toLowerCase();
-			const accordion = await ifLoaded();
+			const features = await ifLoaded();
 			const options = name
-				? ((accordion && (await moduleOf(name))?.complete?.(accordion, name)) ?? [])
+				? ((features && (await moduleOf(name))?.complete?.(features, name)) ?? [])
 				: Object.entries(SUBCOMMANDS).map(([value, [, description]]) => ({ value, description }));
 			// Nothing is offered for a finished word, so that Enter sends the command.
 			if (options.some(({ value }) => value === word)) return null;
@@ -72,9 +56,9 @@ export function registerCommand(
 				const subcommand = await moduleOf(name);
 				const names = Object.keys(SUBCOMMANDS).filter(Boolean).join(", ");
 				if (!subcommand) throw new Error(`There is no subcommand "${first}". Use ${names}.`);
-				const accordion = await loaded(ctx);
-				accordion.sync();
-				const answer = await subcommand.run({ accordion, ctx, name, text, words: wordsIn(text) });
+				const features = await loaded(ctx);
+				features.engine.sync();
+				const answer = await subcommand.run({ ...features, ctx, name, text, words: wordsIn(text) });
 				if (answer) tellUser(ctx, answer);
 			} catch (error) {
 				tellUser(ctx, errorText(error), "error");

@@ -1,4 +1,4 @@
-// Which conductors a session opens with. A conductor is code and reads the session, so only the user's word counts.
+// Which conductors a session opens with. A conductor is code and reads the session, so it runs only if the user chose it.
 import { isAbsolute, join, resolve } from "node:path";
 import {
 	CONFIG_DIR_NAME,
@@ -11,9 +11,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { expandHome } from "../runtime/agent-dir.ts";
 import { Catalog, isPath } from "../runtime/host/catalog.ts";
-import { conductorsIn } from "../runtime/settings.ts";
-import type { Accordion } from "./accordion.ts";
-import { defaultConductors } from "./compaction/policy.ts";
+import type { Session } from "../runtime/session/session.ts";
+import { conductorsIn, DEFAULT_CONDUCTOR, type Settings } from "../runtime/settings.ts";
+import { backgroundSettings } from "./compaction/settings.ts";
+import type { PiScope } from "./scope.ts";
 
 export function catalogFor(pi: ExtensionAPI, ctx: ExtensionContext): Catalog {
 	const { cwd } = ctx;
@@ -44,28 +45,35 @@ function isSavedAsTrusted(cwd: string, agentDir: string): boolean {
 }
 
 /** The flag outranks a resumed session's choice when the session opens, but not a swap made since. */
-export function conductorsFor(accordion: Accordion, isOpening: boolean): string[] {
-	const { pi, ctx, session, host } = accordion;
+export function conductorsFor(
+	scope: PiScope,
+	{ session, catalog, settings }: { session: Session; catalog: Catalog; settings: Settings },
+	isOpening: boolean,
+): string[] {
+	const { pi, ctx } = scope;
 	const flag = pi.getFlag("conductor");
 	const flagged = typeof flag === "string" ? from(ctx.cwd, conductorsIn(flag.split(","))) : undefined;
 	const recorded = session.state.choices.conductors;
 	if (flagged && isOpening) {
-		for (const choice of flagged) host.catalog.approve(choice);
+		for (const choice of flagged) catalog.approve(choice);
 		if (recorded?.join() !== flagged.join()) session.choose({ conductors: flagged });
 		return flagged;
 	}
-	const configured = flagged ?? fromSettings(accordion) ?? defaultConductors(accordion);
-	const foreign = recorded?.find((choice) => !host.catalog.isApproved(choice) && !configured.includes(choice));
+	const configured = flagged ?? fromSettings(ctx, settings) ?? defaultConductors(scope);
+	const foreign = recorded?.find((choice) => !catalog.isApproved(choice) && !configured.includes(choice));
 	if (foreign === undefined) return recorded ?? configured;
-	accordion.tellOnce(
+	scope.tellOnce(
 		`This session names the conductor ${JSON.stringify(foreign)}, which you have not chosen on this machine, so it ` +
 			"is not run. If you trust it, choose it with /accordion conductor.",
 	);
 	return configured;
 }
 
+/** A user who has set up background compaction, and chosen no conductor, gets that alone. */
+const defaultConductors = (scope: PiScope): string[] => ("why" in backgroundSettings(scope) ? [DEFAULT_CONDUCTOR] : []);
+
 /** As with pi's own resources, a relative path starts at the folder of the settings file that holds it. */
-function fromSettings({ ctx, settings: { conductors } }: Accordion): string[] | undefined {
+function fromSettings(ctx: ExtensionContext, { conductors }: Settings): string[] | undefined {
 	const agentDir = getAgentDir();
 	if (!conductors?.some((choice) => isPath(choice) && !isAbsolute(choice))) return conductors;
 	const files = SettingsManager.create(ctx.cwd, agentDir, { projectTrusted: ctx.isProjectTrusted() });

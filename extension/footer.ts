@@ -1,14 +1,15 @@
+import type { ConductorHost } from "../runtime/host/conductor-host.ts";
+import type { Session } from "../runtime/session/session.ts";
 import { shortCount } from "../runtime/tree/describe.ts";
-import type { Accordion } from "./accordion.ts";
 import { printable } from "./notices.ts";
+import type { PiScope } from "./scope.ts";
 
 /** Keeps tokens, budget and conductor in pi's footer. */
-export function showFooter(accordion: Accordion): void {
-	const { ctx, session, host } = accordion;
+export function showFooter({ ctx, guarded }: PiScope, session: Session, host: ConductorHost): void {
 	if (!ctx.hasUI) return;
 	let shown = "";
 	let isDue = false;
-	const draw = accordion.guarded("The footer", () => {
+	const draw = guarded("The footer", () => {
 		isDue = false;
 		const { tree } = session;
 		const size = [tree.tokens, tree.budget].map((tokens) => shortCount(tree.tokenScale.reported(tokens))).join("/");

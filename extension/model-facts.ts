@@ -1,5 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { TargetModel } from "../runtime/engine.ts";
 import type { ModelFacts } from "../runtime/formats/messages.ts";
+import type { PiScope } from "./scope.ts";
 
 export type Model = NonNullable<ExtensionContext["model"]>;
 
@@ -20,6 +22,18 @@ export function answeringModel(ctx: ExtensionContext): Model | undefined {
 }
 
 export const windowOf = (model: Model | undefined): number => model?.contextWindow || UNKNOWN_WINDOW;
+
+export function targetModel({ pi, ctx }: PiScope): TargetModel {
+	const model = answeringModel(ctx);
+	const { compaction } = pi.getSettings();
+	const reserve =
+		compaction?.modelOverrides?.[`${model?.provider}/${model?.id}`]?.reserveTokens ?? compaction?.reserveTokens;
+	return {
+		facts: model && factsOf(model),
+		window: windowOf(model),
+		reserve: Number.isFinite(reserve) ? reserve : undefined,
+	};
+}
 
 export const factsOf = (model: Model): ModelFacts => ({
 	provider: model.provider,

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import type { Accordion } from "./accordion.ts";
+import type { AnswerRecall } from "./recall.ts";
 
 const DESCRIPTION =
 	"Get back earlier parts of this conversation. To save space, old parts are replaced by digests tagged " +
@@ -17,7 +17,10 @@ const parameters = Type.Object({
 	keep: Type.Optional(Type.Boolean({ description: "Keep it in view for the next 60 steps" })),
 });
 
-export function registerRecall(pi: ExtensionAPI, loaded: (ctx: ExtensionContext) => Promise<Accordion>): void {
+export function registerRecall(
+	pi: ExtensionAPI,
+	loaded: (ctx: ExtensionContext) => Promise<{ recall: AnswerRecall }>,
+): void {
 	pi.registerTool({
 		name: "recall",
 		label: "Recall",
@@ -25,9 +28,8 @@ export function registerRecall(pi: ExtensionAPI, loaded: (ctx: ExtensionContext)
 		parameters,
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		async execute(_callId, request, signal, _onUpdate, ctx) {
-			const accordion = await loaded(ctx);
-			const { answerRecall } = await import("./recall.ts");
-			return { content: await answerRecall(accordion, request, signal), details: {} };
+			const { recall } = await loaded(ctx);
+			return { content: await recall(request, signal), details: {} };
 		},
 	});
 }

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Accordion } from "./accordion.ts";
 import { registerCommand } from "./command.ts";
 import { importSerially } from "./import-serially.ts";
 import { errorText, tellUser } from "./notices.ts";
 import { registerRecall } from "./recall-tool.ts";
+import type { Running } from "./start.ts";
 import { setUpTranscript } from "./transcript/index.ts";
 
 /** Where nothing needs it yet, the rest loads once pi has drawn its screen. */
@@ -16,10 +16,10 @@ const IDLE_LOAD_MS = 250;
 
 /** Only registers. The rest loads before the first prompt, so that pi starts as fast as without Accordion. */
 export function register(pi: ExtensionAPI): void {
-	let loading: Promise<Accordion | undefined> | undefined;
+	let loading: Promise<Running | undefined> | undefined;
 	let idleLoad: NodeJS.Timeout | undefined;
 	let isOver = false;
-	const load = (ctx: ExtensionContext): Promise<Accordion | undefined> => {
+	const load = (ctx: ExtensionContext): Promise<Running | undefined> => {
 		loading ??= importSerially(() => import("./start.ts"))
 			.then(({ start }) => (isOver ? undefined : start(pi, ctx)))
 			.catch(
@@ -27,7 +27,7 @@ export function register(pi: ExtensionAPI): void {
 			);
 		return loading;
 	};
-	const loaded = async (ctx: ExtensionContext): Promise<Accordion> => {
+	const loaded = async (ctx: ExtensionContext): Promise<Running> => {
 		const running = await load(ctx);
 		if (!running) throw new Error("Accordion is not running; /reload tries again");
 		return running;
@@ -38,7 +38,11 @@ export function register(pi: ExtensionAPI): void {
 		description: "Accordion's conductors: names or paths, with commas, or none",
 	});
 	registerRecall(pi, loaded);
-	registerCommand(pi, loaded, () => loading);
+	registerCommand(
+		pi,
+		async (ctx) => (await loaded(ctx)).features,
+		async () => (await loading)?.features,
+	);
 	setUpTranscript(pi);
 	pi.on("session_start", async ({ reason }, ctx) => {
 		const isOpeningTerminal = ctx.mode === "tui" && (reason === "startup" || reason === "resume");

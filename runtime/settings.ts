@@ -1,4 +1,5 @@
 // The `accordion` object of pi's settings.json.
+import { z } from "zod";
 import type { TokenScale } from "./tree/token-scale.ts";
 
 export const DEFAULT_CONDUCTOR = "thermocline";
@@ -20,6 +21,10 @@ export interface Settings extends Sizes {
 	protectedTools: string[];
 	/** By `provider/model`, in lower case. */
 	modelOverrides: Map<string, Sizes>;
+	/** Unset, notes are written only where the cache makes them cheap. */
+	notes?: boolean;
+	/** On unless false. */
+	reminders?: boolean;
 }
 
 export function tokensIn(size: unknown, window: number): number | undefined {
@@ -43,52 +48,69 @@ export const conductorsIn = (names: string[]): string[] => [
 	...new Set(names.map((name) => name.trim()).filter((name) => name && name.toLowerCase() !== "none")),
 ];
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-	typeof value === "object" && value !== null && !Array.isArray(value);
+const size = (key: keyof Sizes): z.ZodType<Size | undefined> =>
+	z.custom<Size>((value) => !sizeProblem(key, value), { error: ({ input }) => sizeProblem(key, input) }).optional();
 
-const isNames = (value: unknown): value is string[] =>
-	Array.isArray(value) && value.every((name) => typeof name === "string" && name.trim() !== "");
+/** A list, or one string with commas. */
+const names = (allowed: string): z.ZodType<string[] | undefined> =>
+	z
+		.union([z.string().transform((text) => text.split(",")), z.array(z.string())], allowed)
+		.transform((list) => list.map((name) => name.trim()))
+		.refine((list) => list.every(Boolean), allowed)
+		.optional();
+
+const AnyObject = z.record(z.string(), z.unknown(), "an object").optional();
+const Switch = z.boolean("true or false").optional();
+
+const SIZES = { budget: size("budget"), tail: size("tail") };
+
+/** Every setting. Each error message completes the sentence "It must be …". */
+const KEYS = {
+	conductor: names('a name, a path, a list of them, or "none"'),
+	...SIZES,
+	protectedTools: names("a list of tool names"),
+	modelOverrides: AnyObject,
+	notes: Switch,
+	reminders: Switch,
+};
+
+/** Reads an object key by key, so that a wrong value leaves the others in force. */
+function readKeys<Shape extends Record<string, z.ZodType>>(
+	path: string,
+	raw: unknown,
+	shape: Shape,
+	problems: string[],
+): Partial<z.infer<z.ZodObject<Shape>>> {
+	const read = <Value>(at: string, value: unknown, schema: z.ZodType<Value>): Value | undefined => {
+		const { data, error } = schema.safeParse(value);
+		const allowed = error?.issues[0]?.message;
+		if (allowed)
+			problems.push(`The setting ${at} is ${JSON.stringify(value)}, but must be ${allowed}. The default applies.`);
+		return data;
+	};
+	const given = Object.entries(read(path, raw, AnyObject) ?? {});
+	const entries = given.flatMap(([key, value]) => {
+		if (Object.hasOwn(shape, key)) return [[key, read(`${path}.${key}`, value, shape[key] as z.ZodType)]];
+		const keys = Object.keys(shape).join(", ");
+		problems.push(
+			`The setting ${path}.${key} (${JSON.stringify(value)}) is unknown and ignored. The keys are ${keys}.`,
+		);
+		return [];
+	});
+	return Object.fromEntries(entries);
+}
 
 /** Each wrong setting gives a problem that names it, and its default applies. */
 export function readSettings(raw: unknown): { settings: Settings; problems: string[] } {
 	const problems: string[] = [];
-	const wrong = (key: string, value: unknown, allowed: string): undefined => {
-		problems.push(`The setting ${key} is ${JSON.stringify(value)}, but must be ${allowed}. The default applies.`);
-	};
-	const objectAt = (path: string, value: unknown, keys?: string[]): Record<string, unknown> => {
-		if (!isObject(value)) return value === undefined ? {} : (wrong(path, value, "an object") ?? {});
-		for (const key of keys ? Object.keys(value).filter((candidate) => !keys.includes(candidate)) : []) {
-			const given = `${path}.${key} (${JSON.stringify(value[key])})`;
-			problems.push(`The setting ${given} is unknown and ignored. The keys are ${keys?.join(", ")}.`);
-		}
-		return value;
-	};
-	const sizesAt = (path: string, object: Record<string, unknown>): Sizes => {
-		const size = (key: keyof Sizes): Size | undefined => {
-			const problem = object[key] === undefined ? undefined : sizeProblem(key, object[key]);
-			return problem ? wrong(`${path}.${key}`, object[key], problem) : (object[key] as Size | undefined);
-		};
-		return { budget: size("budget"), tail: size("tail") };
-	};
-	const root = objectAt("accordion", raw, ["conductor", "budget", "tail", "protectedTools", "modelOverrides"]);
-	const namesAt = (key: string, allowed: string): string[] | undefined => {
-		const names = typeof root[key] === "string" ? root[key].split(",").map((name) => name.trim()) : root[key];
-		return names === undefined || isNames(names) ? names : wrong(`accordion.${key}`, root[key], allowed);
-	};
-
-	const conductors = namesAt("conductor", 'a name, a path, a list of them, or "none"');
-	const overrides = Object.entries(objectAt("accordion.modelOverrides", root.modelOverrides)).map(([model, sizes]) => {
+	const { conductor, protectedTools = [], modelOverrides = {}, ...rest } = readKeys("accordion", raw, KEYS, problems);
+	const overrides = Object.entries(modelOverrides).map(([model, sizes]) => {
 		const path = `accordion.modelOverrides["${model}"]`;
 		if (!model.includes("/")) problems.push(`The setting ${path} matches no model. Write its key as "provider/model".`);
-		return [model.toLowerCase(), sizesAt(path, objectAt(path, sizes, ["budget", "tail"]))] as const;
+		return [model.toLowerCase(), readKeys(path, sizes, SIZES, problems)] as const;
 	});
-	const settings = {
-		...sizesAt("accordion", root),
-		conductors: conductors && conductorsIn(conductors),
-		protectedTools: namesAt("protectedTools", "a list of tool names") ?? [],
-		modelOverrides: new Map(overrides),
-	};
-	return { settings, problems };
+	const conductors = conductor && conductorsIn(conductor);
+	return { settings: { ...rest, conductors, protectedTools, modelOverrides: new Map(overrides) }, problems };
 }
 
 /** The largest request that leaves room in a window for the reply. */

@@ -2,15 +2,14 @@ import { oneLine } from "../../protocol/kit/text.ts";
 import { isPath } from "../../runtime/host/catalog.ts";
 import { choicesOf } from "../../runtime/map/server/mapped-session.ts";
 import { conductorsIn } from "../../runtime/settings.ts";
-import type { Accordion } from "../accordion.ts";
-import type { Call } from "../command.ts";
 import { printable } from "../notices.ts";
+import type { Call, Features } from "./call.ts";
 
 const NONE = { name: "none", description: "Leave the context to you and to compaction" };
 const ROW_CHARS = 100;
 
 export async function run(call: Call): Promise<string | undefined> {
-	const { host } = call.accordion;
+	const { host } = call;
 	const current = (): string => host.chosen.join(", ") || "none";
 	if (call.words.length === 0 && !call.ctx.hasUI) {
 		return `Conductor: ${current()}. Available: ${host.catalog.names().join(", ")}.`;
@@ -23,7 +22,7 @@ export async function run(call: Call): Promise<string | undefined> {
 	return `Conductor: ${current()}.`;
 }
 
-async function pick({ accordion: { host }, ctx }: Call): Promise<string[] | undefined> {
+async function pick({ host, ctx }: Call): Promise<string[] | undefined> {
 	const choices = [...choicesOf(host), NONE];
 	const isAttached = (name: string): boolean =>
 		name === NONE.name ? host.chosen.length === 0 : host.attached.some(({ found }) => found.choice === name);
@@ -39,7 +38,7 @@ async function pick({ accordion: { host }, ctx }: Call): Promise<string[] | unde
 	return name === undefined ? undefined : [name];
 }
 
-export const complete = ({ host }: Accordion): { value: string; description: string }[] =>
+export const complete = ({ host }: Features): { value: string; description: string }[] =>
 	[...host.catalog.list(), NONE].map(({ name, description }) => ({
 		value: printable(name),
 		description: printable(oneLine(description, ROW_CHARS)),

@@ -5,20 +5,18 @@ import { foldsAlone, holderOf } from "../../protocol/rank.ts";
 import { doneOf, sizerOf } from "../../runtime/map/shared/words.ts";
 import { titleOf } from "../../runtime/tree/describe.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";
-import type { Accordion } from "../accordion.ts";
-import type { Call } from "../command.ts";
 import { printable } from "../notices.ts";
+import type { Call, Features } from "./call.ts";
 
 type Op = Exclude<Edit["op"], "group" | "ungroup">;
 
 const OFFERED = 20;
 
-export function run({ accordion, name, words }: Call): string {
-	const { session } = accordion;
+export function run({ session, name, words }: Call): string {
 	const op = name as Op;
 	const ids = words.flatMap((word) => word.split(",")).filter(Boolean);
 	if (ids.length === 0) {
-		const offers = complete(accordion, name).map(({ value, description }) => `\n  ${value}  ${description}`);
+		const offers = complete({ session }, name).map(({ value, description }) => `\n  ${value}  ${description}`);
 		return `/accordion ${op} takes blocks, steps or ranges: s4.2, s4, s4-9.${offers.slice(0, 8).join("")}`;
 	}
 	const before = session.tree.tokens;
@@ -30,7 +28,10 @@ export function run({ accordion, name, words }: Call): string {
 }
 
 /** The largest nodes that the edit applies to. */
-export function complete({ session: { tree } }: Accordion, name: string): { value: string; description: string }[] {
+export function complete(
+	{ session: { tree } }: Pick<Features, "session">,
+	name: string,
+): { value: string; description: string }[] {
 	const range = name === "fold" ? { first: 1, last: tree.tailStart - 1 } : tree.all;
 	const nodes = tree
 		.visible(range)

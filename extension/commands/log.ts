@@ -1,11 +1,11 @@
 import { clip } from "../../protocol/kit/text.ts";
 import type { Supervisor } from "../../runtime/host/supervisor.ts";
-import type { Call } from "../command.ts";
+import type { Call } from "./call.ts";
 
 const LINES = 40;
 const LINE_CHARS = 300;
 
-export function run({ accordion: { host } }: Call): string {
+export function run({ host }: Call): string {
 	const logs = [
 		...host.attached.map((supervisor) => logOf(supervisor.name, supervisor)),
 		...host.rejected.map((supervisor) => logOf(`${supervisor.name}, which was not attached,`, supervisor)),

@@ -1,14 +1,13 @@
-import type { Call } from "../command.ts";
-import { mappedSessionOf } from "../map/source.ts";
 import { Overlay } from "../map/terminal/overlay.ts";
+import type { Call } from "./call.ts";
 
-export async function run({ accordion, ctx }: Call): Promise<undefined> {
+export async function run({ scope, maps, ctx }: Call): Promise<undefined> {
 	if (ctx.mode !== "tui")
 		throw new Error("The terminal map needs pi's own terminal. /accordion opens it in a browser.");
-	const mapped = mappedSessionOf(accordion);
+	const mapped = await maps.mapped();
 	let close = (): void => {};
 	const onStop = (): void => close();
-	accordion.signal.addEventListener("abort", onStop);
+	scope.signal.addEventListener("abort", onStop);
 	await ctx.ui.custom<undefined>(
 		(tui, theme, _keybindings, done) => {
 			close = () => done(undefined);
@@ -16,5 +15,5 @@ export async function run({ accordion, ctx }: Call): Promise<undefined> {
 		},
 		{ overlay: true, overlayOptions: { width: "100%", anchor: "top-left" } },
 	);
-	accordion.signal.removeEventListener("abort", onStop);
+	scope.signal.removeEventListener("abort", onStop);
 }

@@ -2,7 +2,7 @@ import type { Supervisor } from "../../runtime/host/supervisor.ts";
 import { sizerOf } from "../../runtime/map/shared/words.ts";
 import { historyTokens } from "../../runtime/session/checkpoint.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
-import type { Call } from "../command.ts";
+import type { Call } from "./call.ts";
 
 const LISTED = 8;
 
@@ -11,8 +11,7 @@ const listed = (ids: string[]): string =>
 		? `${ids.slice(0, LISTED).join(", ")} and ${ids.length - LISTED} more`
 		: ids.join(", ") || "nothing";
 
-export function run({ accordion }: Call): string {
-	const { session, host } = accordion;
+export function run({ engine, session, host, compaction }: Call): string {
 	const { tree } = session;
 	const size = sizerOf(tree);
 	const visible = tree.visible();
@@ -21,7 +20,7 @@ export function run({ accordion }: Call): string {
 	const groups = visible.filter((node) => node.kind === "group").map(({ id }) => id);
 	const tail = tree.tailStart <= tree.steps.length ? `, from s${tree.tailStart}` : "";
 	return [
-		`${size(tree.tokens)} of ${size(tree.budget)} tokens (window ${shortCount(accordion.window)})`,
+		`${size(tree.tokens)} of ${size(tree.budget)} tokens (window ${shortCount(engine.window)})`,
 		`History: ${plural(tree.steps.length, "step")}, ${shortCount(historyTokens(session.branch, 1))} tokens unfolded`,
 		`System prompt and tools: ${size(tree.overhead)}. Tail: ${size(tree.totals.tail)}${tail}`,
 		`Folded: ${listed([...groups, ...idsIn("folded")])}`,
@@ -30,8 +29,8 @@ export function run({ accordion }: Call): string {
 		host.chosen.length === 0 && "Conductor: none, so compaction keeps the window. /accordion conductor attaches one",
 		host.chosen.length > host.attached.length &&
 			`Not every conductor of "${host.chosen.join(", ")}" was found. /accordion conductor chooses another`,
-		host.chosen.length > 0 && `Safety net: acted ${plural(host.netCount, "time")}`,
-		...accordion.statusLines.map((line) => line()),
+		host.chosen.length > 0 && `Safety net: acted ${plural(engine.netCount, "time")}`,
+		compaction.status(),
 	]
 		.filter(Boolean)
 		.join("\n");

@@ -1,7 +1,7 @@
 import { shortCount } from "../../runtime/tree/describe.ts";
-import type { Call } from "../command.ts";
+import type { Call } from "./call.ts";
 
-export function run({ accordion: { session }, text }: Call): string {
+export function run({ session, text }: Call): string {
 	if (text) throw new Error("/accordion undo takes back the newest revision, and takes no argument.");
 	const by = session.undo();
 	if (!by) return "There is nothing to undo.";

@@ -1,21 +1,33 @@
 import { once } from "node:events";
 import type { BoundaryResult, SessionBeforeCompactEvent, TurnEndEvent } from "@earendil-works/pi-coding-agent";
+import type { Engine } from "../../runtime/engine.ts";
+import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
-import type { Accordion } from "../accordion.ts";
+import type { Session } from "../../runtime/session/session.ts";
 import { errorText } from "../notices.ts";
 import { OneShot } from "../one-shot.ts";
+import type { PiScope } from "../scope.ts";
 import { Job } from "./job.ts";
 import { type Plan, planOf } from "./plan.ts";
-import { backgroundPolicy } from "./policy.ts";
+import type { BackgroundPolicy } from "./policy.ts";
 import { type BackgroundSettings, piSettings } from "./settings.ts";
 import type { Summary } from "./summary.ts";
 
 /** The least share of the window that a background summary frees. A low threshold would else start one every turn. */
 const WORTHWHILE = 0.1;
 
+export interface CompactionParts {
+	engine: Engine;
+	host: ConductorHost;
+	policy: BackgroundPolicy;
+}
+
 /** Compaction by the dedicated model: ahead of time while no conductor is chosen, and whenever pi asks. */
 export class BackgroundCompaction {
-	readonly #accordion: Accordion;
+	readonly #scope: PiScope;
+	readonly #parts: CompactionParts;
+	readonly #session: Session;
+	readonly #prepare: () => unknown;
 	readonly #turnEnd: OneShot;
 	#job: Job | undefined;
 	/** Handed to pi, and reported once it is in the session. */
@@ -25,18 +37,18 @@ export class BackgroundCompaction {
 	/** Whether pi is waiting for the job. */
 	#isAsked = false;
 
-	constructor(accordion: Accordion) {
-		const { pi, ctx, session, host } = accordion;
-		this.#accordion = accordion;
-		const commit = accordion.guarded("Background compaction", (event: TurnEndEvent) => this.#commit(event));
+	constructor(scope: PiScope, parts: CompactionParts) {
+		const { pi, ctx } = scope;
+		const { host, engine } = parts;
+		this.#scope = scope;
+		this.#parts = parts;
+		this.#session = engine.session;
+		const commit = scope.guarded("Background compaction", (event: TurnEndEvent) => this.#commit(event));
 		this.#turnEnd = new OneShot(() => pi.on("turn_end", commit));
-		const prepare = accordion.guarded("Background compaction", () => this.#prepareIfDue());
-		const review = accordion.guarded("Background compaction", () => void this.#currentJob());
-		session.on("request", () => {
-			if (host.chosen.length === 0) setImmediate(prepare);
-		});
+		this.#prepare = scope.guarded("Background compaction", () => this.#prepareIfDue());
+		const review = scope.guarded("Background compaction", () => void this.#currentJob());
 		// `pi -p` ends here, and would pay for a summary that it never uses.
-		if (ctx.hasUI) pi.on("agent_settled", prepare);
+		if (ctx.hasUI) pi.on("agent_settled", () => void this.#prepare());
 		pi.on("session_tree", review);
 		pi.on("session_compact", async ({ compactionEntry }) => {
 			if (!isCheckpoint(compactionEntry)) this.#hasFailed = false;
@@ -45,10 +57,15 @@ export class BackgroundCompaction {
 		host.on("change", () => {
 			if (host.chosen.length > 0 && !this.#isAsked) this.#drop();
 		});
-		session.on("change", () => this.#report());
+		engine.session.on("change", () => this.#report());
 	}
 
-	/** For `/accordion status`. */
+	/** Starts a summary if one is due, once the request is on its way. */
+	afterRequest(): void {
+		if (this.#parts.host.chosen.length === 0) setImmediate(this.#prepare);
+	}
+
+	/** For `/scope status`. */
 	get doing(): string | undefined {
 		if (this.#hasFailed) return "paused after a failure, until the next compaction";
 		return this.#job && (this.#job.summary ? "a summary is ready for the end of the next turn" : "preparing a summary");
@@ -72,20 +89,21 @@ export class BackgroundCompaction {
 	}
 
 	#prepareIfDue(): void {
-		const accordion = this.#accordion;
-		if (this.#job || this.#hasFailed || accordion.host.chosen.length > 0) return;
-		const settings = backgroundPolicy(accordion);
+		const scope = this.#scope;
+		const { engine, host, policy } = this.#parts;
+		if (this.#job || this.#hasFailed || host.chosen.length > 0) return;
+		const settings = policy();
 		if ("why" in settings) return;
-		accordion.session.catchUp();
-		const { branch, tree } = accordion.session;
-		if (tree.tokenScale.reported(tree.tokens) < (accordion.window * settings.threshold) / 100) return;
-		const plan = planOf(branch, piSettings(accordion).getCompactionKeepRecentTokens(accordion.ctx.model));
-		if (plan && tree.tokenScale.reported(plan.tokens) >= accordion.window * WORTHWHILE) this.#start(settings, plan);
+		this.#session.catchUp();
+		const { branch, tree } = this.#session;
+		if (tree.tokenScale.reported(tree.tokens) < (engine.window * settings.threshold) / 100) return;
+		const plan = planOf(branch, piSettings(scope).getCompactionKeepRecentTokens(scope.ctx.model));
+		if (plan && tree.tokenScale.reported(plan.tokens) >= engine.window * WORTHWHILE) this.#start(settings, plan);
 	}
 
 	#start(settings: BackgroundSettings, plan: Plan, instructions?: string): Job {
-		const accordion = this.#accordion;
-		const job = new Job(accordion, settings, plan, instructions);
+		const scope = this.#scope;
+		const job = new Job({ ...scope, session: this.#session, policy: this.#parts.policy }, settings, plan, instructions);
 		this.#job = job;
 		const finish = ({ summary, error }: Awaited<Job["outcome"]>): void => {
 			if (summary && this.#job === job) this.#turnEnd.arm();
@@ -96,9 +114,9 @@ export class BackgroundCompaction {
 				? "pi's standard compaction runs instead"
 				: "It is asked again when pi needs to compact";
 			const { provider, id } = settings.model;
-			accordion.tell(`${provider}/${id} could not write a summary: ${errorText(error)}. ${next}.`, "warning");
+			scope.tell(`${provider}/${id} could not write a summary: ${errorText(error)}. ${next}.`, "warning");
 		};
-		void job.outcome.then(accordion.guarded("Background compaction", finish));
+		void job.outcome.then(scope.guarded("Background compaction", finish));
 		return job;
 	}
 
@@ -110,19 +128,19 @@ export class BackgroundCompaction {
 		this.#drop();
 		if (!summary || others.some(({ type }) => type === "compaction")) return undefined;
 		this.#unreported = summary;
-		this.#accordion.session.recordScreening();
+		this.#session.recordScreening();
 		return { entries: [...others, { type: "compaction", ...summary.compaction }] };
 	}
 
 	#report(): void {
-		const accordion = this.#accordion;
-		const { branch, state } = accordion.session;
+		const scope = this.#scope;
+		const { branch, state } = this.#session;
 		const summary = this.#unreported;
 		if (!summary || branch.items[state.firstKept]?.entryId !== summary.compaction.firstKeptEntryId) return;
 		this.#unreported = undefined;
 		// The terminal is about to be cleared for the compaction.
-		if (accordion.ctx.mode === "tui") setImmediate(() => accordion.tell(summary.report));
-		else accordion.tell(summary.report);
+		if (scope.ctx.mode === "tui") setImmediate(() => scope.tell(summary.report));
+		else scope.tell(summary.report);
 	}
 
 	/** Drops a job that has gone stale. */

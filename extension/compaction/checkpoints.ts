@@ -1,8 +1,9 @@
 import type { BoundaryResult, TurnEndEvent } from "@earendil-works/pi-coding-agent";
+import type { Engine } from "../../runtime/engine.ts";
 import { type Checkpoint, checkpointOf, historyTokens } from "../../runtime/session/checkpoint.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
-import type { Accordion } from "../accordion.ts";
 import { OneShot } from "../one-shot.ts";
+import type { PiScope } from "../scope.ts";
 import { firstWithin } from "./plan.ts";
 import { piSettings } from "./settings.ts";
 
@@ -13,38 +14,41 @@ const KEPT_SHARE = 0.6;
 /** An entry without content. pi refuses `/compact` while a compaction is the newest entry. */
 const AFTER_CHECKPOINT = "accordion-after-checkpoint";
 
-export function nextCheckpoint(accordion: Accordion): Checkpoint | undefined {
-	accordion.sync();
-	const { branch, state } = accordion.session;
-	const { keepRecentTokens, reserveTokens } = piSettings(accordion).getCompactionSettings(accordion.ctx.model);
+export function nextCheckpoint(scope: PiScope, engine: Engine): Checkpoint | undefined {
+	engine.sync();
+	const { branch, state } = engine.session;
+	const { keepRecentTokens, reserveTokens } = piSettings(scope).getCompactionSettings(scope.ctx.model);
 	// pi also refuses `/compact` unless it has a whole step before the one in which its recent tokens begin.
 	const enough = Math.max(1, firstWithin(branch, keepRecentTokens) - 2);
-	const hasRoom = historyTokens(branch, enough) < (accordion.window - reserveTokens) * KEPT_SHARE;
-	return checkpointOf(branch, state.keptFrom, accordion.window, hasRoom ? enough : undefined);
+	const hasRoom = historyTokens(branch, enough) < (engine.window - reserveTokens) * KEPT_SHARE;
+	return checkpointOf(branch, state.keptFrom, engine.window, hasRoom ? enough : undefined);
 }
 
 /** Writes a checkpoint whenever pi's own history has outgrown the window. */
-export function writeCheckpoints(accordion: Accordion): void {
-	const { pi, ctx, session } = accordion;
-	const windows = (): number => historyTokens(session.branch, session.state.keptFrom) / accordion.window;
+export function writeCheckpoints(scope: PiScope, engine: Engine): { afterRequest(): void } {
+	const { pi, ctx } = scope;
+	const { session } = engine;
+	const windows = (): number => historyTokens(session.branch, session.state.keptFrom) / engine.window;
 
 	const write = ({ entries, toolResults, outcome }: TurnEndEvent): BoundaryResult | undefined => {
 		turnEnd.disarm();
 		const isCompacting = entries.some((entry) => entry.type === "compaction");
 		if (isCompacting || outcome !== "completed" || windows() <= (toolResults.length > 0 ? 1 : PATIENCE))
 			return undefined;
-		const checkpoint = nextCheckpoint(accordion);
+		const checkpoint = nextCheckpoint(scope, engine);
 		return checkpoint && { entries: [...entries, { type: "compaction", ...checkpoint }] };
 	};
-	const turnEnd = new OneShot(() => pi.on("turn_end", accordion.guarded("Writing a checkpoint", write)));
-	session.on("request", () => {
-		if (windows() > 1) turnEnd.arm();
-	});
+	const turnEnd = new OneShot(() => pi.on("turn_end", scope.guarded("Writing a checkpoint", write)));
 	pi.on(
 		"agent_settled",
-		accordion.guarded("Writing a checkpoint", () => {
+		scope.guarded("Writing a checkpoint", () => {
 			const leaf = ctx.sessionManager.getLeafEntry();
 			if (leaf && isCheckpoint(leaf)) pi.appendEntry(AFTER_CHECKPOINT, { format: 1 });
 		}),
 	);
+	return {
+		afterRequest() {
+			if (windows() > 1) turnEnd.arm();
+		},
+	};
 }

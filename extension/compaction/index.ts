@@ -1,60 +1,76 @@
 import type { SessionBeforeCompactEvent, SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
-import type { Accordion } from "../accordion.ts";
+import type { Session } from "../../runtime/session/session.ts";
 import { answeringModel } from "../model-facts.ts";
-import { BackgroundCompaction } from "./background.ts";
+import type { PiScope } from "../scope.ts";
+import { BackgroundCompaction, type CompactionParts } from "./background.ts";
 import { nextCheckpoint, writeCheckpoints } from "./checkpoints.ts";
 import { planOf, preparationOf, sourceOf } from "./plan.ts";
-import { backgroundPolicy } from "./policy.ts";
 import { piSettings } from "./settings.ts";
 
-export function handleCompaction(accordion: Accordion): void {
-	writeCheckpoints(accordion);
-	const background = new BackgroundCompaction(accordion);
-	accordion.pi.on(
-		"session_before_compact",
-		accordion.guarded("Compacting", (event: SessionBeforeCompactEvent) => answer(accordion, background, event)),
-	);
-	accordion.statusLines.push(() => `Background compaction: ${statusOf(accordion, background)}`);
-	const policy = backgroundPolicy(accordion);
-	if ("why" in policy && policy.isWanted) accordion.tellOnce(`Background compaction is off: ${policy.why}.`);
+export interface Compaction {
+	/** Arranges for the checkpoint or the summary that a request has made due. */
+	afterRequest(): void;
+	/** A line for `/accordion status`. */
+	status(): string;
 }
 
-function statusOf(accordion: Accordion, { doing }: BackgroundCompaction): string {
-	const policy = backgroundPolicy(accordion);
+export function handleCompaction(scope: PiScope, parts: CompactionParts): Compaction {
+	const checkpoints = writeCheckpoints(scope, parts.engine);
+	const background = new BackgroundCompaction(scope, parts);
+	scope.pi.on(
+		"session_before_compact",
+		scope.guarded("Compacting", (event: SessionBeforeCompactEvent) => answer(scope, parts, background, event)),
+	);
+	const policy = parts.policy();
+	if ("why" in policy && policy.isWanted) scope.tellOnce(`Background compaction is off: ${policy.why}.`);
+	return {
+		afterRequest() {
+			checkpoints.afterRequest();
+			background.afterRequest();
+		},
+		status: () => `Background compaction: ${statusOf(parts, background)}`,
+	};
+}
+
+function statusOf(parts: CompactionParts, { doing }: BackgroundCompaction): string {
+	const policy = parts.policy();
 	if ("why" in policy) return `off: ${policy.why}`;
 	const writer = `${policy.model.provider}/${policy.model.id}, thinking ${policy.thinkingLevel}`;
-	if (accordion.host.chosen.length > 0)
+	if (parts.host.chosen.length > 0)
 		return `the conductor keeps the window; ${writer}, writes its summaries and serves /compact`;
 	return [`keeps the window, from ${policy.threshold}%, with ${writer}`, doing].filter(Boolean).join("; ");
 }
 
 /** In order: a checkpoint while a conductor keeps the window, the dedicated model, pi's standard compaction. */
 async function answer(
-	accordion: Accordion,
+	scope: PiScope,
+	parts: CompactionParts,
 	background: BackgroundCompaction,
 	event: SessionBeforeCompactEvent,
 ): Promise<SessionBeforeCompactResult | undefined> {
-	const { ctx, session, host } = accordion;
+	const { ctx } = scope;
+	const { engine, host } = parts;
+	const { session } = engine;
 	const { reason, preparation, signal } = event;
 	const { tokensBefore } = preparation;
 	if (reason !== "manual" && host.chosen.length > 0) {
-		const checkpoint = nextCheckpoint(accordion);
+		const checkpoint = nextCheckpoint(scope, engine);
 		return checkpoint ? { compaction: { ...checkpoint, tokensBefore } } : { cancel: true };
 	}
 
-	accordion.sync();
+	engine.sync();
 	session.recordScreening();
-	const plan = planOf(session.branch, piSettings(accordion).getCompactionKeepRecentTokens(ctx.model));
-	const policy = backgroundPolicy(accordion);
+	const plan = planOf(session.branch, piSettings(scope).getCompactionKeepRecentTokens(ctx.model));
+	const policy = parts.policy();
 	const summary = plan && !("why" in policy) && (await background.summaryFor(policy, plan, event));
 	if (summary) return { compaction: { ...summary.compaction, tokensBefore } };
-	if (signal.aborted || accordion.signal.aborted) return { cancel: true };
+	if (signal.aborted || scope.signal.aborted) return { cancel: true };
 
 	const model = answeringModel(ctx);
-	if (!model || piSeesTheView(accordion, event)) return undefined;
+	if (!model || piSeesTheView(session, event)) return undefined;
 	if (!plan) {
-		accordion.tell("There is nothing older than compaction.keepRecentTokens to compact.");
+		scope.tell("There is nothing older than compaction.keepRecentTokens to compact.");
 		return { cancel: true };
 	}
 	// pi goes on to summarise this same object, and so do other extensions.
@@ -64,7 +80,7 @@ async function answer(
 }
 
 /** Whether pi's own history is what the model is sent: with no checkpoint, no fold and no other extension's change. */
-function piSeesTheView({ session }: Accordion, { branchEntries }: SessionBeforeCompactEvent): boolean {
+function piSeesTheView(session: Session, { branchEntries }: SessionBeforeCompactEvent): boolean {
 	const newest = branchEntries.findLast(({ type }) => type === "compaction");
 	return (
 		!(newest && isCheckpoint(newest)) &&

@@ -1,8 +1,8 @@
 // The `compaction` object of pi's settings.json: pi's own keys, and those of background compaction.
 import { clampThinkingLevel, type ModelThinkingLevel } from "@earendil-works/pi-ai";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
-import type { Accordion } from "../accordion.ts";
 import type { Model } from "../model-facts.ts";
+import type { PiScope } from "../scope.ts";
 
 const LEVELS: ModelThinkingLevel[] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
@@ -21,9 +21,9 @@ export interface Off {
 }
 
 /** pi's settings, with its defaults and overrides. */
-export const piSettings = ({ pi }: Accordion): SettingsManager => SettingsManager.inMemory(pi.getSettings());
+export const piSettings = ({ pi }: PiScope): SettingsManager => SettingsManager.inMemory(pi.getSettings());
 
-export function backgroundSettings({ pi, ctx }: Accordion): BackgroundSettings | Off {
+export function backgroundSettings({ pi, ctx }: PiScope): BackgroundSettings | Off {
 	const given: Record<string, unknown> = Object(pi.getSettings().compaction);
 	const { enabled, provider, model: id, thinkingLevel, backgroundThreshold: threshold } = given;
 	if ([provider, id, thinkingLevel, threshold].every((value) => value === undefined))

@@ -10,45 +10,47 @@ import { MemoryLog } from "../../runtime/session/log.ts";
 import { Session } from "../../runtime/session/session.ts";
 import { plural, titleOf } from "../../runtime/tree/describe.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";
-import type { Accordion } from "../accordion.ts";
 import { errorText } from "../notices.ts";
 import { type Parent, parentsOf } from "./parents.ts";
 
 const HITS = 10;
 
-/** An earlier session never changes, so each is read once. */
-const trees = new WeakMap<Accordion, Map<string, Tree>>();
+export interface Earlier {
+	/** The running session, and the folder of its file. */
+	session: Session;
+	folder: string;
+	/** An earlier session never changes, so each is read once. */
+	trees: Map<string, Tree>;
+}
 
-async function treeOf(accordion: Accordion, { file, leafId }: Parent): Promise<Tree> {
-	const known = trees.get(accordion) ?? new Map<string, Tree>();
-	trees.set(accordion, known);
-	const tree = known.get(file + leafId);
+async function treeOf(earlier: Earlier, { file, leafId }: Parent): Promise<Tree> {
+	const tree = earlier.trees.get(file + leafId);
 	if (tree) return tree;
 	// The folder may have moved, with the project or to another machine.
-	const path = [file, join(accordion.ctx.sessionManager.getSessionDir(), basename(file))].find(existsSync);
+	const path = [file, join(earlier.folder, basename(file))].find(existsSync);
 	if (!path) throw new Error(`its file, ${file}, is gone`);
 	const log = new MemoryLog();
 	for (const entry of (await readSessionFile(path, leafId)).entries) log.push(entry);
 	const session = new Session(log);
-	session.limit(accordion.session.tree.tokenScale.limits);
+	session.limit(earlier.session.tree.tokenScale.limits);
 	session.catchUp();
-	known.set(file + leafId, session.tree);
+	earlier.trees.set(file + leafId, session.tree);
 	return session.tree;
 }
 
 /** Answers a request within earlier session `number`. Without an id, that is all of it. */
 export async function recallEarlier(
-	accordion: Accordion,
+	earlier: Earlier,
 	number: number,
 	request: RecallRequest,
 	signal?: AbortSignal,
 ): Promise<Recalled> {
-	const parents = parentsOf(accordion.session);
+	const parents = parentsOf(earlier.session);
 	const parent = parents[number - 1];
 	if (!parent)
 		throw new Error(`There is no session h${number}: this one has ${plural(parents.length, "earlier session")}.`);
 	try {
-		const tree = await treeOf(accordion, parent);
+		const tree = await treeOf(earlier, parent);
 		const answer = await recall(tree, { ...request, id: request.id || `s1-${tree.screened}` }, signal);
 		return [{ type: "text", text: `[From session h${number}: put h${number}: before its ids]` }, ...answer];
 	} catch (error) {
@@ -57,13 +59,13 @@ export async function recallEarlier(
 }
 
 /** The best hits of all earlier sessions together, or nothing. */
-export async function searchEarlier(accordion: Accordion, query: string, signal?: AbortSignal): Promise<string> {
+export async function searchEarlier(earlier: Earlier, query: string, signal?: AbortSignal): Promise<string> {
 	const words = query.toLowerCase().split(/\s+/).filter(Boolean);
 	const notes: string[] = [];
 	const hits: { text: string; matched: number; rank: number }[] = [];
-	for (const [index, parent] of [...parentsOf(accordion.session).entries()].reverse()) {
+	for (const [index, parent] of [...parentsOf(earlier.session).entries()].reverse()) {
 		const name = `h${index + 1}`;
-		const tree = await treeOf(accordion, parent).catch(
+		const tree = await treeOf(earlier, parent).catch(
 			(error) => void notes.push(`${name} was not searched: ${errorText(error)}`),
 		);
 		if (!tree) continue;

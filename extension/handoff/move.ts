@@ -9,14 +9,16 @@ import type { Message } from "../../runtime/formats/messages.ts";
 import { carryOver, type Handoff } from "../../runtime/session/handoff.ts";
 import { RECORD_TYPE } from "../../runtime/session/records.ts";
 import { Session } from "../../runtime/session/session.ts";
-import type { Accordion } from "../accordion.ts";
+import type { Settings } from "../../runtime/settings.ts";
 import { errorText, tellUser } from "../notices.ts";
+import type { PiScope } from "../scope.ts";
 import { type Lineage, parentsOf } from "./parents.ts";
 import { SELECTION, selectionOf } from "./selection.ts";
 
 const CARRY_ON = {
 	customType: "accordion-carry-on",
-	content: "Carry on with the work from the last step.",
+	content:
+		"[accordion] The work has moved to this session. This is not a message from the user. Carry on from the last step.",
 	display: false,
 };
 
@@ -27,17 +29,28 @@ export interface Move extends Handoff {
 	prompts: Pick<InputEvent, "text" | "images">[];
 }
 
+/** The session that the work leaves. */
+export interface Origin {
+	session: Session;
+	settings: Settings;
+	conductors(): string[];
+}
+
 type Sender = Pick<ExtensionAPI, "sendMessage" | "sendUserMessage"> & { isIdle(): boolean };
 
 /** Resolves when the work that was carried on has ended, which is what `pi -p` waits for. False if pi refused. */
-export async function moveTo(accordion: Accordion, ctx: ExtensionCommandContext, move: Move): Promise<boolean> {
-	const { session, pi } = accordion;
+export async function moveTo(
+	scope: PiScope,
+	{ session, settings, conductors }: Origin,
+	ctx: ExtensionCommandContext,
+	move: Move,
+): Promise<boolean> {
 	// The record says how far other extensions have screened this session, and so how far it can be recalled.
 	session.choose({});
 	const parent = { file: ctx.sessionManager.getSessionFile() ?? "", leafId: ctx.sessionManager.getLeafId() ?? "" };
 	const details: Lineage = { format: 1, parents: [...parentsOf(session), parent] };
-	const [selection, name] = [selectionOf(accordion), pi.getSessionName()];
-	const options = { model: session.branch.model, protectedTools: accordion.settings.protectedTools };
+	const [selection, name] = [selectionOf(scope, conductors()), scope.pi.getSessionName()];
+	const options = { model: session.branch.model, protectedTools: settings.protectedTools };
 
 	const { cancelled } = await ctx.newSession({
 		parentSession: parent.file,

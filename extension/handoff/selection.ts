@@ -1,6 +1,8 @@
 // pi starts a new session on its default model, so the old session leaves word of what was selected.
 import { z } from "zod";
-import type { Accordion } from "../accordion.ts";
+import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
+import type { Session } from "../../runtime/session/session.ts";
+import type { PiScope } from "../scope.ts";
 
 export const SELECTION = "accordion-selection";
 
@@ -13,21 +15,20 @@ const Selection = z.object({
 	inactiveTools: z.array(z.string()),
 });
 
-export function selectionOf({ pi, ctx, host }: Accordion): z.infer<typeof Selection> {
+export function selectionOf({ pi, ctx }: PiScope, conductors: string[]): z.infer<typeof Selection> {
 	const active = pi.getActiveTools();
 	return {
 		format: 1,
 		provider: ctx.model?.provider ?? "",
 		model: ctx.model?.id ?? "",
 		thinking: pi.getThinkingLevel(),
-		conductors: host.chosen,
+		conductors,
 		inactiveTools: pi.getAllTools().flatMap(({ name }) => (active.includes(name) ? [] : [name])),
 	};
 }
 
 /** Applies the selection if a handoff has just made this session. Setting the model adds an entry, so it runs once. */
-export async function takeOver(accordion: Accordion): Promise<void> {
-	const { pi, ctx, host, session } = accordion;
+export async function takeOver({ pi, ctx, tell }: PiScope, session: Session, host: ConductorHost): Promise<void> {
 	let entry = ctx.sessionManager.getLeafEntry();
 	while (entry?.type === "custom" && entry.customType !== SELECTION)
 		entry = ctx.sessionManager.getEntry(entry.parentId ?? "");
@@ -37,7 +38,7 @@ export async function takeOver(accordion: Accordion): Promise<void> {
 	const { provider, model: id, thinking, conductors, inactiveTools } = selection;
 	const model = ctx.modelRegistry.find(provider, id);
 	if (!model || !(await pi.setModel(model)))
-		accordion.tell(`${provider}/${id} is not available in the new session. Choose a model with /model.`, "warning");
+		tell(`${provider}/${id} is not available in the new session. Choose a model with /model.`, "warning");
 	pi.setThinkingLevel(thinking as Parameters<typeof pi.setThinkingLevel>[0]);
 	const active = pi.getActiveTools();
 	const allowed = active.filter((name) => !inactiveTools.includes(name));

@@ -1,9 +1,12 @@
 // What runs in every session: a card in the registry. The server loads only when a map asks for it.
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import type { Engine } from "../../runtime/engine.ts";
+import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
+import type { MappedSession } from "../../runtime/map/server/mapped-session.ts";
 import type { MapServer } from "../../runtime/map/server/server.ts";
 import { type Address, SessionRegistry } from "../../runtime/map/server/session-registry.ts";
-import type { Accordion } from "../accordion.ts";
-import { importSerially } from "../import-serially.ts";
+import { importLazily, importSerially } from "../import-serially.ts";
+import type { PiScope } from "../scope.ts";
 import { aboutOf } from "./about.ts";
 
 const CARD_DELAY_MS = 1000;
@@ -22,15 +25,16 @@ const vacantSeats = (): ServerIdentity[] => {
 	return shared[VACANT];
 };
 
-const openers = new WeakMap<Accordion, () => Promise<MapServer>>();
-
-/** This session's server, started on the first call. */
-export function serverOf(accordion: Accordion): Promise<MapServer> {
-	return (openers.get(accordion) ?? offerMap(accordion))();
+export interface Maps {
+	/** This session's server, started on the first call. */
+	server(): Promise<MapServer>;
+	/** What both maps show. Asking for it starts the conductors. */
+	mapped(): Promise<MappedSession>;
 }
 
 /** Lists the session for other maps, and serves its own again if the session before it did. */
-export function offerMap(accordion: Accordion): () => Promise<MapServer> {
+export function offerMaps(scope: PiScope, engine: Engine, host: ConductorHost): Maps {
+	const { session } = engine;
 	const identity = vacantSeats().pop() ?? { id: `${Date.now()}-${crypto.randomUUID().slice(0, 8)}` };
 	const registry = new SessionRegistry(getAgentDir());
 	let listing: ReturnType<SessionRegistry["join"]> | undefined;
@@ -38,9 +42,23 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 	let server: MapServer | undefined;
 	let cardTimer: NodeJS.Timeout | undefined;
 
+	const follow = importLazily(async () => {
+		const { followSession } = await import("./source.ts");
+		scope.signal.throwIfAborted();
+		return followSession(scope, engine, host);
+	});
+	const mapped = async (): Promise<MappedSession> => {
+		const followed = await follow();
+		host.startAll();
+		return followed;
+	};
 	const open = (): Promise<MapServer> => {
-		starting ??= importSerially(() => import("./serve.ts")).then(async ({ serve }) => {
-			server = await serve(accordion, { ...identity, registry });
+		starting ??= importSerially(() => import("../../runtime/map/server/server.ts")).then(async ({ serveMap }) => {
+			server = await serveMap({
+				address: identity.address,
+				registry,
+				own: { id: identity.id, mapped: await mapped() },
+			});
 			identity.address = server.address;
 			await showCard();
 			return server;
@@ -50,11 +68,11 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 		});
 		return starting;
 	};
-	const reopen = accordion.guarded("Serving the map", open);
-	const showCard = accordion.guarded("Listing the session for the map", () => {
+	const reopen = scope.guarded("Serving the map", open);
+	const showCard = scope.guarded("Listing the session for the map", () => {
 		cardTimer = undefined;
 		listing ??= registry.join(identity.id, reopen);
-		listing.show({ ...aboutOf(accordion), id: identity.id, pid: process.pid, address: server?.address });
+		listing.show({ ...aboutOf(scope.ctx, session), id: identity.id, pid: process.pid, address: server?.address });
 	});
 	const showSoon = (): void => {
 		cardTimer ??= setTimeout(showCard, CARD_DELAY_MS).unref();
@@ -62,9 +80,9 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 
 	// A run that is over within the delay writes nothing.
 	showSoon();
-	accordion.session.on("change", showSoon);
-	accordion.pi.on("agent_settled", showSoon);
-	accordion.onStop(async () => {
+	session.on("change", showSoon);
+	scope.pi.on("agent_settled", showSoon);
+	scope.onStop(async () => {
 		clearTimeout(cardTimer);
 		vacantSeats().push(identity);
 		await starting?.catch(() => {});
@@ -72,6 +90,5 @@ export function offerMap(accordion: Accordion): () => Promise<MapServer> {
 		listing?.leave();
 	});
 	if (identity.address) void reopen();
-	openers.set(accordion, open);
-	return open;
+	return { server: open, mapped };
 }

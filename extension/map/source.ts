@@ -1,8 +1,10 @@
+import type { Engine } from "../../runtime/engine.ts";
+import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import type { MappedSession } from "../../runtime/map/server/mapped-session.ts";
 import { Timeline } from "../../runtime/map/server/timeline.ts";
-import type { Accordion } from "../accordion.ts";
-import { run as setLimit } from "../commands/limits.ts";
+import { setLimit } from "../commands/limits.ts";
 import { answeringModel } from "../model-facts.ts";
+import type { PiScope } from "../scope.ts";
 import { aboutOf } from "./about.ts";
 
 /** pi stores a message only after its `message_end` handlers have run. */
@@ -10,36 +12,28 @@ const STORED_MS = 15;
 /** For what no event announces, such as the output of `!`. */
 const POLL_MS = 500;
 
-const sources = new WeakMap<Accordion, MappedSession>();
-
-/** The running session for both maps. From the first call on, the tree takes in each message as it ends. */
-export function mappedSessionOf(accordion: Accordion): MappedSession {
-	const mapped = sources.get(accordion) ?? follow(accordion);
-	sources.set(accordion, mapped);
-	accordion.host.startAll();
-	return mapped;
-}
-
-function follow(accordion: Accordion): MappedSession {
-	const { pi, ctx, session, host } = accordion;
+/** The running session for both maps. From now on, the tree takes in each message as it ends. */
+export function followSession(scope: PiScope, engine: Engine, host: ConductorHost): MappedSession {
+	const { pi, ctx } = scope;
+	const { session } = engine;
 	let wasIdle = ctx.isIdle();
-	const look = accordion.guarded("Updating the map", () => {
+	const look = scope.guarded("Updating the map", () => {
 		session.catchUp();
 		if (wasIdle !== ctx.isIdle()) session.emit("change");
 		wasIdle = ctx.isIdle();
 	});
 	pi.on("message_end", () => void setTimeout(look, STORED_MS).unref());
 	const poll = setInterval(look, POLL_MS).unref();
-	accordion.onStop(() => clearInterval(poll));
+	scope.onStop(() => clearInterval(poll));
 	return {
 		session,
 		timeline: new Timeline(ctx.sessionManager),
-		about: () => aboutOf(accordion),
+		about: () => aboutOf(ctx, session),
 		problems: [],
 		controls: {
 			host,
 			prices: () => answeringModel(ctx)?.cost,
-			limit: (name, text) => setLimit({ accordion, name, text }),
+			limit: (name, text) => setLimit({ engine, host }, name, text),
 		},
 	};
 }

@@ -28,7 +28,7 @@ const STDOUT = { burst: 80 * MB, perSecond: MB, perTurn: MB, least: 8192 };
 const STDERR = { burst: 8 * MB, perSecond: MB / 16, perTurn: MB / 16 };
 /** How long a child has to end after its stdin closes, and again after SIGTERM. */
 const GRACE_MS = 500;
-const LAST_WORDS_CHARS = 4000;
+const STDERR_TAIL_CHARS = 4000;
 
 /** Why a child cannot go on, as words that follow its name: "exited with status 1". */
 export class Fault extends Error {
@@ -46,7 +46,7 @@ export type Ending = "exited" | "terminated" | "killed";
 interface Events {
 	stderr: [text: string];
 	/** It broke the protocol in a way that the host can pass over. */
-	slip: [what: string];
+	protocolWarning: [what: string];
 	fault: [Fault];
 }
 
@@ -71,9 +71,9 @@ export class Child extends EventEmitter<Events> {
 	readonly #stdout = new TokenBucket(STDOUT.burst, STDOUT.perSecond);
 	readonly #stderr = new TokenBucket(STDERR.burst, STDERR.perSecond);
 	readonly #ending = new AbortController();
-	#lastWords = "";
+	#stderrTail = "";
 	#deadline: NodeJS.Timeout | undefined;
-	#excuses = 0;
+	#deadlinePauses = 0;
 	#stopped: Promise<Ending> | undefined;
 
 	constructor(found: Found) {
@@ -90,7 +90,7 @@ export class Child extends EventEmitter<Events> {
 		this.connection = createMessageConnection(this.#inbox, new StreamMessageWriter(child.stdin));
 		this.peer = new Peer(
 			this.connection,
-			validatorFor((problem) => this.emit("slip", `sent ${problem}`)),
+			validatorFor((problem) => this.emit("protocolWarning", `sent ${problem}`)),
 		);
 		this.connection.listen();
 	}
@@ -124,16 +124,16 @@ export class Child extends EventEmitter<Events> {
 	}
 
 	/** Holds the deadline while the child waits for the host. */
-	async excused<Value>(work: Promise<Value>): Promise<Value> {
-		this.#excuses++;
+	async pauseDeadlineDuring<Value>(work: Promise<Value>): Promise<Value> {
+		this.#deadlinePauses++;
 		return work.finally(() => {
-			this.#excuses--;
+			this.#deadlinePauses--;
 			this.#deadline?.refresh();
 		});
 	}
 
-	/** The session has grown, so the child may say more. */
-	earn(): void {
+	/** Refills the stdout and stderr rate limits after a new step. */
+	refillLimits(): void {
 		this.#stdout.earn(STDOUT.perTurn);
 		this.#stderr.earn(STDERR.perTurn);
 	}
@@ -182,7 +182,7 @@ export class Child extends EventEmitter<Events> {
 		const timer = setTimeout(() => {
 			// If it was pi that stood still, the answer is in the pipe by now.
 			setTimeout(() => {
-				if (this.#deadline !== timer || this.#excuses > 0) return;
+				if (this.#deadline !== timer || this.#deadlinePauses > 0) return;
 				const unread = this.#process.stdin.writableLength > 0 ? "it does not read its stdin" : undefined;
 				const hint = this.#frames.unfinished ?? unread ?? "it must read stdin, answer, and flush stdout";
 				this.fail(new Fault("silent", `gave no answer to ${name} in ${seconds} s: ${hint}`));
@@ -198,7 +198,10 @@ export class Child extends EventEmitter<Events> {
 				if (!this.#stdout.spend(Math.max(bytes, STDOUT.least))) throw new Error("flooded stdout with messages");
 				if (Message.isResponse(message) && typeof message.id !== "number") {
 					const id = oneLine(JSON.stringify(message.id), 40);
-					this.emit("slip", `sent an answer with the id ${id}; echo a request's id, and answer no notification`);
+					this.emit(
+						"protocolWarning",
+						`sent an answer with the id ${id}; echo a request's id, and answer no notification`,
+					);
 				} else if (!isBareCancellation(message)) this.#inbox.deliver(message);
 			}
 		} catch (error) {
@@ -212,7 +215,7 @@ export class Child extends EventEmitter<Events> {
 			this.fail(new Fault("broken", `flooded stderr with more than ${STDERR.burst / MB} MB`));
 			return;
 		}
-		this.#lastWords = (this.#lastWords + text).slice(-LAST_WORDS_CHARS);
+		this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_TAIL_CHARS);
 		this.emit("stderr", text);
 	}
 
@@ -221,7 +224,7 @@ export class Child extends EventEmitter<Events> {
 		if (this.signal.aborted) return;
 		// Its last output may still be in the pipes.
 		await endsWithin(once(this.#process, "close"), GRACE_MS);
-		const lines = this.#lastWords.trim().split("\n");
+		const lines = this.#stderrTail.trim().split("\n");
 		const words = oneLine(
 			lines.findLast((line) => /^\S*(error|exception|panic)|^\S+:\d+:\d+: /i.test(line)) ?? lines.at(-1) ?? "",
 			200,

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { firstTimeCheck } from "../once.ts";
 import type { Session } from "../session/session.ts";
 import type { Catalog, Found } from "./catalog.ts";
 import { endsWithin } from "./deadline.ts";
@@ -10,7 +11,7 @@ const WAIT_MS = 750;
 /** How many new steps a conductor can take in while a request waits, for each millisecond. */
 const STEPS_PER_MS = 10;
 
-/** The conductors of one session, and the promise that every request fits while any is chosen. */
+/** The conductors of one session: choosing, swapping and waiting for them. */
 export class ConductorHost extends EventEmitter<{ change: [] }> {
 	readonly catalog: Catalog;
 	attached: Supervisor[] = [];
@@ -24,7 +25,7 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	readonly #services: Services;
 	/** All that may have a process: attached, auditioning, or on the way out. */
 	readonly #live = new Set<Supervisor>();
-	readonly #told = new Set<string>();
+	readonly #isNews = firstTimeCheck();
 	/** Grows with each choice, so that a swap can tell that a later one has overtaken it. */
 	#choices = 0;
 	#isStopped = false;
@@ -36,6 +37,7 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		this.#session = session;
 		this.#services = services;
 		session.on("revision", () => this.#conductStarted());
+		session.on("revision", ({ by }) => void (by === "net" && this.netCount++));
 		session.on("change", () => {
 			if (this.attached.some((supervisor) => supervisor.isBehindReset)) this.#conductStarted();
 		});
@@ -95,10 +97,10 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	}
 
 	/**
-	 * Tells the conductors what is new, and makes the view fit. It waits for them, briefly, only when the request
+	 * Tells the conductors what is new. It waits for them, briefly, only when the request
 	 * would not fit, a new block is to be folded on arrival, or a huge proposal has landed in part.
 	 */
-	async beforeRequest({ signal, waitMs = WAIT_MS }: { signal?: AbortSignal; waitMs?: number } = {}): Promise<void> {
+	async consult({ signal, waitMs = WAIT_MS }: { signal?: AbortSignal; waitMs?: number } = {}): Promise<void> {
 		if (this.chosen.length === 0) return;
 		const { tree } = this.#session;
 		const arrived = tree.steps.slice(tree.sent).flatMap((step) => step.blocks);
@@ -114,21 +116,12 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 			return landing;
 		});
 		if (awaited.length > 0) await Promise.all(awaited);
-		if (!this.#isStopped && this.chosen.length > 0) this.fit();
 	}
 
-	/** Runs the safety net, and tells the user if it went past cold steps. */
-	fit(): void {
-		const session = this.#session;
-		const shed = session.fit();
-		if (shed.length === 0) return;
-		this.netCount++;
-		const beyond = shed.filter((what) => what !== "cold steps");
-		if (beyond.length === 0) return;
-		const unpinned = session.state.undoable.at(-1)?.inverse.filter(({ mark }) => mark?.state === "pinned") ?? [];
-		const pins = unpinned.length > 0 ? ` No longer pinned: ${unpinned.map(({ id }) => id).join(", ")}.` : "";
-		const advice = `The session still has all of it. A higher /accordion budget keeps more in view.${pins}`;
-		this.#warnOnce(`To make the request fit, the safety net folded ${beyond.join(", ")}. ${advice}`);
+	/** Consults the conductors and runs the safety net, for callers that have no engine. */
+	async beforeRequest(options: { waitMs?: number } = {}): Promise<void> {
+		await this.consult(options);
+		if (this.chosen.length > 0) this.#session.fit();
 	}
 
 	/** Resolves once no conductor has anything left to do. */
@@ -164,8 +157,7 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	}
 
 	#warnOnce(text: string): void {
-		if (!this.#told.has(text)) this.#services.notify(text, "warning");
-		this.#told.add(text);
+		if (this.#isNews(text)) this.#services.notify(text, "warning");
 	}
 
 	#conductStarted(): void {

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { CancellationTokenSource } from "vscode-jsonrpc/node";
+import { type CancellationToken, CancellationTokenSource } from "vscode-jsonrpc/node";
 import type { Edit, Outcome, Verdict } from "../../protocol/edits.ts";
 import type { Actor, Diff } from "../../protocol/nodes.ts";
 import { PROTOCOL_VERSION } from "../../protocol/peer.ts";
@@ -86,8 +86,8 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 	async #conduct(tree: Tree, diff: Diff, extra?: object): Promise<void> {
 		if (diff.reset) this.#branch = { number: this.#branch.number + 1, tree, loopDetector: new LoopDetector() };
 		if (tree.screened !== this.stepCount) {
-			this.child.earn();
-			this.requests.earn();
+			this.child.refillLimits();
+			this.requests.refillLimit();
 		}
 		this.stepCount = tree.screened;
 		const branch = this.#branch.number;
@@ -121,11 +121,18 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		const { session, services, spendLimit } = this.#stage;
 		child.peer.onRequest("propose", ({ branch, edits, dryRun }) => this.#propose(branch, edits, dryRun));
 		child.peer.onRequest("text", async (params) => ({ texts: await this.requests.text(params) }));
-		child.peer.onRequest("model", (params, cancellation) => {
+		const signalOf = (cancellation: CancellationToken): AbortSignal => {
 			const cancelled = new AbortController();
 			if (cancellation.isCancellationRequested) cancelled.abort();
 			else cancellation.onCancellationRequested(() => cancelled.abort());
-			return spendLimit.call(params, AbortSignal.any([child.signal, cancelled.signal]), (call) => child.excused(call));
+			return AbortSignal.any([child.signal, cancelled.signal]);
+		};
+		const waitFor = <Value>(call: Promise<Value>): Promise<Value> => child.pauseDeadlineDuring(call);
+		child.peer.onRequest("model", (params, cancellation) => spendLimit.call(params, signalOf(cancellation), waitFor));
+		child.peer.onRequest("notes", async (params, cancellation) => {
+			if (!services.notes || !services.capabilities().notes) throw new Error("notes are off; see capabilities.notes");
+			const { text, truncated, last } = await waitFor(services.notes(params, signalOf(cancellation)));
+			return { text, truncated, last };
 		});
 		child.peer.onRequest("handoff", async ({ branch, briefing, keepFrom }) => {
 			session.catchUp();

@@ -31,7 +31,8 @@ export class RequestQueue {
 		this.#actor = actor;
 	}
 
-	earn(): void {
+	/** Refills the limit on the time that pi works for the child, after a new step. */
+	refillLimit(): void {
 		this.#work.earn(WORK.perTurn);
 	}
 

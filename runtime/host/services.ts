@@ -5,6 +5,8 @@ export interface Services {
 	capabilities(): Capabilities;
 	/** Calls a model for a conductor. Rejects with the cause. */
 	model(params: Params<"model">, signal: AbortSignal): Promise<Result<"model"> & { tokens: number; cost: number }>;
+	/** Asks the session's own model about the last request. Absent where that cannot be done. */
+	notes?(params: Params<"notes">, signal: AbortSignal): Promise<Result<"notes"> & { tokens: number; cost: number }>;
 	handoff(briefing: string, keepFrom?: number): Promise<void>;
 	/** Tells the user, also while the host stops. Must not throw. The host does not repeat itself. */
 	notify(text: string, level: "info" | "warning"): void;

@@ -219,7 +219,7 @@ export class Supervisor extends EventEmitter<{ change: [] }> {
 	#listenTo(run: ConductorConnection): void {
 		const { child } = run;
 		run.on("mistake", (what) => this.#warnOnce("mistake", what));
-		child.on("stderr", (text) => this.#log(text)).on("slip", (what) => this.#note(what));
+		child.on("stderr", (text) => this.#log(text)).on("protocolWarning", (what) => this.#note(what));
 		child.peer.onNotification("status", ({ text = this.report.status, busy = this.report.busy }) => {
 			if (text !== this.report.status || busy !== this.report.busy) this.#update({ status: text, busy });
 		});

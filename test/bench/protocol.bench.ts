@@ -29,11 +29,7 @@ function fitted(blocks: number) {
 	const { host, ...rest } = rig(live);
 	async function request() {
 		live.add(work.next());
-		const time = await timed(async () => {
-			await host.beforeRequest();
-			live.request();
-		});
-		return time;
+		return timed(() => rest.engine.prepare());
 	}
 	return { host, request, ...rest };
 }

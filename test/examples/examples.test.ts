@@ -16,7 +16,7 @@ const example = (name: string) => join(ROOT, "examples", name);
 test("one strategy gives the same tree in TypeScript, Python and Go", { timeout: 180_000 }, async () => {
 	const script = madeUpWork(7).session(330);
 	async function play(language: string) {
-		const { live, host, attach } = rig(session());
+		const { live, host, engine, attach } = rig(session());
 		await attach(example(language));
 		const trees = [];
 		for (const [index, messages] of script.entries()) {
@@ -25,8 +25,7 @@ test("one strategy gives the same tree in TypeScript, Python and Go", { timeout:
 			if (index === 25) live.edit("unfold s15", "agent");
 			if (index === 110) rewind(live, 30);
 			await host.idle();
-			await host.beforeRequest();
-			live.request();
+			await engine.prepare();
 			trees.push([...live.tree.marks].map(([id, { state, by }]) => `${id} ${state} ${by.split(":")[0]}`));
 		}
 		return { trees, text: live.text };

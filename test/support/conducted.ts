@@ -1,13 +1,22 @@
 // A session without pi, under real conductor processes.
 import { estimateTokens } from "../../protocol/kit/text.ts";
+import { Engine } from "../../runtime/engine.ts";
 import type { Message } from "../../runtime/formats/messages.ts";
 import { Catalog } from "../../runtime/host/catalog.ts";
 import { ConductorHost } from "../../runtime/host/conductor-host.ts";
+import type { Session } from "../../runtime/session/session.ts";
+import { readSettings } from "../../runtime/settings.ts";
 import { cleanUp } from "./clean-up.ts";
 import { scratchFolder } from "./home.ts";
 import { session as emptySession } from "./session.ts";
 
 type Answer = (prompt: string) => string | Promise<string>;
+
+/** An engine that keeps the limits which the session has now. */
+export function engineFor(session: Session, host: ConductorHost) {
+	const { settings } = readSettings(session.tree.tokenScale.limits);
+	return new Engine(session, host, { settings, model: () => ({ window: 1e9 }) });
+}
 
 export async function conducted(
 	name: string,
@@ -31,12 +40,12 @@ export async function conducted(
 		notify: (text) => void seen.notices.push(text),
 	});
 	cleanUp(() => host.stop());
+	const engine = engineFor(session, host);
 	await host.swap([name]);
 	/** Adds a step and makes a request, without waiting for background work. */
 	const request = async (step: Message[]) => {
 		session.add(step);
-		await host.beforeRequest({ waitMs: 60_000 });
-		session.request();
+		await engine.prepare(undefined, { waitMs: 60_000 });
 		await host.attached[0].conduct();
 	};
 	const play = async (...steps: Message[][]) => {
@@ -45,5 +54,5 @@ export async function conducted(
 			await host.idle();
 		}
 	};
-	return { session, host, request, play, ...seen };
+	return { session, host, engine, request, play, ...seen };
 }

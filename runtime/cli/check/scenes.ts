@@ -68,9 +68,9 @@ const SCENES: Record<string, Scene> = {
 	},
 
 	async "Follows a lower budget"(trial) {
-		trial.session.limit({ ...LIMITS, budget: LIMITS.budget * 0.6 });
+		trial.session.choose({ budget: String(LIMITS.budget * 0.6) });
 		await trial.play(8);
-		trial.session.limit(LIMITS);
+		trial.session.choose({ budget: "" });
 	},
 
 	async "Forgets the old tree when the branch changes"(trial) {

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import type { Edit } from "../../../protocol/edits.ts";
+import { Engine } from "../../engine.ts";
 import type { Found } from "../../host/catalog.ts";
 import { Fault } from "../../host/child.ts";
 import { ConductorConnection } from "../../host/connection.ts";
@@ -8,9 +9,11 @@ import { ModelSpendLimit } from "../../host/model-spend-limit.ts";
 import type { Services } from "../../host/services.ts";
 import { MemoryLog } from "../../session/log.ts";
 import { Session } from "../../session/session.ts";
+import { readSettings } from "../../settings.ts";
 import { stepAt } from "./script.ts";
 
 export const LIMITS = { budget: 24_000, tail: 4000 };
+const WINDOW = 100_000;
 const BACKGROUND_MS = 120_000;
 const LOG_CHARS = 8000;
 
@@ -24,15 +27,19 @@ export class Trial {
 	readonly counts = { requests: 0, revisions: 0, rescues: 0, modelCalls: 0 };
 	stderr = "";
 	isModelDown = false;
+	readonly #engine: Engine;
 	readonly #status = new EventEmitter();
 	#isBusy = false;
 	#turns = 0;
 
 	constructor(found: Found, dataDir: string) {
 		const { session } = this;
-		session.limit(LIMITS);
+		const conductors = { chosen: [found.choice], consult: () => this.settle() };
+		const { settings } = readSettings(LIMITS);
+		this.#engine = new Engine(session, conductors, { settings, model: () => ({ window: WINDOW }) });
+		this.#engine.sync();
 		const services: Services = {
-			capabilities: () => ({ model: { dedicated: true, contextWindow: 100_000, maxTokens: 4000 }, handoff: true }),
+			capabilities: () => ({ model: { dedicated: true, contextWindow: WINDOW, maxTokens: 4000 }, handoff: true }),
 			model: async () => {
 				this.counts.modelCalls++;
 				if (this.isModelDown) throw new Error("the provider is overloaded");
@@ -53,7 +60,7 @@ export class Trial {
 		session.on("revision", ({ by }) => void (by.startsWith("conductor:") && this.counts.revisions++));
 
 		const { child } = this.run;
-		child.on("slip", (what) => this.problems.add(what));
+		child.on("protocolWarning", (what) => this.problems.add(what));
 		child.on("stderr", (text) => {
 			this.stderr = (this.stderr + text).slice(-LOG_CHARS);
 		});
@@ -76,9 +83,8 @@ export class Trial {
 	async play(requests: number): Promise<void> {
 		for (let count = 0; count < requests; count++) {
 			this.addStep();
-			await this.settle();
-			if (this.session.fit().length > 0) this.counts.rescues++;
-			this.session.request();
+			const { shed } = await this.#engine.prepare();
+			if (shed.length > 0) this.counts.rescues++;
 			this.counts.requests++;
 		}
 	}

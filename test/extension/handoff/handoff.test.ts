@@ -117,7 +117,11 @@ test("when another extension cancels the switch, the run goes on where it is", a
 	const pi = await startPi(home, { extensions: [ROOT, veto] });
 	workUntilMoved(home, 1);
 	await pi.send({ type: "prompt", message: "go" });
-	await until(() => home.provider.requests.some((request) => requestText(request).includes("Carry on with the work")));
+	await until(() =>
+		home.provider.requests.some((request) =>
+			requestText(request).includes("This is not a message from the user. Carry on"),
+		),
+	);
 	expect(pi.notices.join()).toContain("Another extension cancelled the handoff");
 	expect(hasMoved(home)).toBe(false);
 });

@@ -85,7 +85,7 @@ test.each([1, 2, 3])(
 	"random messages never reach pi as an error, and never give an invalid view (seed %i)",
 	async (seed) => {
 		const live = session(prompt("fix it"), ...reads(12), step(read("a.ts"), bash("ls", "a\n".repeat(900))), tail());
-		const { host, root } = rig(live);
+		const { host, engine, root } = rig(live);
 		const script = await fc.sample(message, { seed, numRuns: 600 });
 		writeFolder(`${root}/player`, {
 			"conductor.json": { name: "player", command: [process.execPath, "main.mjs", import.meta.filename] },
@@ -99,8 +99,7 @@ test.each([1, 2, 3])(
 		for (let turn = 0; turn < 30; turn++) {
 			live.add(step(read(`more${turn}.ts`)));
 			await host.idle();
-			await host.beforeRequest();
-			expect(violationIn(onWire(live.request()))).toBeUndefined();
+			expect(violationIn(onWire((await engine.prepare()).messages))).toBeUndefined();
 			expect(live.tree.tokens).toBeLessThanOrEqual(live.tree.budget);
 			expect(live.text).toContain("file2_ts_line50");
 		}

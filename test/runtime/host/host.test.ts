@@ -43,17 +43,17 @@ test("answers do not pile up for a conductor that asks and never reads", async (
 });
 
 test("a conductor that has missed a wait is not waited for again, and the request still fits", async () => {
-	const { live, host, root, notices } = rig(session(prompt("fix it"), ...reads(30), tail()));
+	const { live, host, engine, root, notices } = rig(session(prompt("fix it"), ...reads(30), tail()));
 	writeUnruly(root, "never-answers", { deadline: 600 });
 	await host.swap(["never-answers"]);
-	await host.beforeRequest({ waitMs: 20 });
+	await engine.prepare(undefined, { waitMs: 20 });
 	live.add(...reads(30));
 	let isOut = false;
-	void host.beforeRequest({ waitMs: 20 }).then(() => {
+	void engine.prepare(undefined, { waitMs: 20 }).then(() => {
 		isOut = true;
 	});
 	for (let tick = 0; tick < 20; tick++) await Promise.resolve();
-	expect([isOut, live.tree.tokens <= live.tree.budget, host.netCount]).toEqual([true, true, 2]);
+	expect([isOut, live.tree.tokens <= live.tree.budget, engine.netCount]).toEqual([true, true, 2]);
 
 	// The session ends before the deadline does.
 	const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 10_000);
@@ -62,11 +62,11 @@ test("a conductor that has missed a wait is not waited for again, and the reques
 });
 
 test("a request that would not fit waits for the conductor's answer", async () => {
-	const { host, root } = rig(session(prompt("fix it"), ...reads(30), tail()));
+	const { host, engine, root } = rig(session(prompt("fix it"), ...reads(30), tail()));
 	writeOnSdk(root, "grouping", "conduct: ({ tree }) => tree.runs().map(sdk.group)");
 	host.open(["grouping"]);
-	await host.beforeRequest({ waitMs: FOREVER });
-	expect(host.netCount).toBe(0);
+	await engine.prepare(undefined, { waitMs: FOREVER });
+	expect(engine.netCount).toBe(0);
 });
 
 test("a turn is cancelled when the branch changes, and its answer does not land", async () => {
@@ -131,7 +131,7 @@ test("a summary that is too long or empty is not used, a cut or failed one is to
 		if (replies.length === 0) throw new Error("overloaded");
 		return { truncated: false, tokens: 10, cost: 0.5, ...replies.shift() };
 	};
-	const { live, host, root, attach } = rig(session(prompt("fix it"), ...reads(30), tail()), { model });
+	const { live, engine, root, attach } = rig(session(prompt("fix it"), ...reads(30), tail()), { model });
 	writeOnSdk(
 		root,
 		"trusting",
@@ -147,7 +147,7 @@ test("a summary that is too long or empty is not used, a cut or failed one is to
 	const report = await attach("trusting");
 	await until(() => expect(report.log).toBe("not-smaller\nempty-digest\ncut\nfailed\n"));
 	expect([report.spend, live.tree.marks.size]).toEqual([{ calls: 3, tokens: 30, cost: 1.5 }, 0]);
-	await host.beforeRequest();
+	await engine.prepare();
 	expect(live.tree.tokens).toBeLessThanOrEqual(live.tree.budget);
 });
 

@@ -7,6 +7,7 @@ import { Catalog } from "../../../runtime/host/catalog.ts";
 import { ConductorHost } from "../../../runtime/host/conductor-host.ts";
 import type { Services } from "../../../runtime/host/services.ts";
 import { cleanUp } from "../../support/clean-up.ts";
+import { engineFor } from "../../support/conducted.ts";
 import { scratchFolder } from "../../support/home.ts";
 import { prompt, read, session, step, type TestSession, tail } from "../../support/session.ts";
 
@@ -71,6 +72,7 @@ export function rig(live: TestSession = session(prompt("fix it"), ...reads(4), t
 	return {
 		live,
 		host,
+		engine: engineFor(live, host),
 		notices,
 		root,
 		/** Attaches conductors, and resolves once they have done all that they will. */
