@@ -29,6 +29,9 @@ export function sliceWhole(text: string, start: number, end: number = text.lengt
 	return text.slice(aligned(start), aligned(end));
 }
 
+export const plural = (count: number, noun: string): string =>
+	`${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
 export const clip = (text: string, chars: number): string =>
 	text.length <= chars ? text : `${sliceWhole(text, 0, Math.max(0, chars - 1))}…`;
 

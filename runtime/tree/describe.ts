@@ -1,6 +1,6 @@
 // Steps and blocks in words, for digests and for `recall`.
 
-import { failureIn, oneLine, quote } from "../../protocol/kit/text.ts";
+import { failureIn, oneLine, plural, quote } from "../../protocol/kit/text.ts";
 import { isWriting } from "../../protocol/kit/tools.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
 import type { Outline } from "../../protocol/outline.ts";
@@ -16,8 +16,7 @@ export function countLines(text: string): number {
 	return lines;
 }
 
-export const plural = (count: number, noun: string): string =>
-	`${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export { plural };
 
 /** 950, 9.5k, 95k, 1.25M. */
 export function shortCount(tokens: number): string {
