@@ -18,6 +18,7 @@ import { takeOver } from "./handoff/selection.ts";
 import { importLazily } from "./import-serially.ts";
 import { offerMaps } from "./map/index.ts";
 import { targetModel } from "./model-facts.ts";
+import { fillReadStubs } from "./read-stubs.ts";
 import type { AnswerRecall } from "./recall.ts";
 import { retryFailures } from "./recovery.ts";
 import { makeRequests } from "./request.ts";
@@ -69,6 +70,7 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	makeRequests(scope, { engine, host, handoffs, compaction });
 	markCacheBreakpoints(scope, session, host);
 	retryFailures(scope, engine);
+	fillReadStubs(scope, session);
 	const maps = offerMaps(scope, engine, host);
 	const recall = importLazily(async () => (await import("./recall.ts")).recallIn(ctx, session));
 	await scope.guarded("Taking over from the earlier session", takeOver)(scope, session, host);

@@ -21,6 +21,12 @@ export const Manifest = z
 					.positive()
 					.optional()
 					.describe("Start when a block this large arrives, and be waited for each time that one does."),
+				reminders: z
+					.boolean()
+					.optional()
+					.describe(
+						"Once anything is folded, start, and be waited for briefly when a prompt or a failed result arrives.",
+					),
 			})
 			.default({ share: 0.25 }),
 		deadline: z.number().positive().max(600).default(20).describe("Seconds to start, and to answer each `conduct`."),

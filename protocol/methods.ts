@@ -19,6 +19,8 @@ export const Capabilities = z.object({
 		.describe("The model that `model` calls. Absent when there is none."),
 	handoff: z.boolean(),
 	notes: z.boolean().optional().describe("Whether the host would take a `notes` request now."),
+	cacheMiss: z.boolean().optional().describe("The request that waits for this answer will miss the cache anyway."),
+	reminders: z.boolean().optional().describe("False when the user has turned reminders off."),
 	cwd: z.string().optional().describe("The session's working folder. Absent in a replay, whose files are not on disk."),
 });
 export type Capabilities = z.infer<typeof Capabilities>;

@@ -37,14 +37,18 @@ export class BoundThinking {
 		}
 	}
 
-	/** The view as it can be sent to this model. */
-	sendable(model: string, view: Message[]): Message[] {
-		if (!this.#until.has(model)) return view;
+	/** Call it with each request. One that does not extend the one before makes all its thinking void. */
+	noteRequest(model: string, view: Message[]): void {
+		if (!this.#until.has(model)) return;
 		const changed = this.#previous.findIndex((message, index) => !isSame(message, view[index]));
 		if (changed >= 0 && view.slice(changed).some(({ role }) => role === "assistant")) this.voidAll(model, view);
 		this.#previous = view;
+	}
 
-		const until = this.#until.get(model) ?? 0;
+	/** The view without the thinking that is void for this model. */
+	sendable(model: string, view: Message[]): Message[] {
+		const until = this.#until.get(model);
+		if (until === undefined) return view;
 		return view.map((message) =>
 			message.role === "assistant" && message.timestamp <= until
 				? { ...message, content: message.content.filter(({ type }) => type !== "thinking") }

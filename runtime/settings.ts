@@ -5,12 +5,14 @@ import type { TokenScale } from "./tree/token-scale.ts";
 export const DEFAULT_CONDUCTOR = "thermocline";
 export const PI_RESERVE_TOKENS = 16_384;
 const DEFAULT_TAIL = 20_000;
-const BUDGET = { min: 2000, defaultMax: 200_000, ofThreshold: 0.98, overNeed: 1.2, replyRoom: 8192 };
+const BUDGET = { min: 2000, defaultMax: 200_000, ofThreshold: 0.98, overNeed: 1.2 };
+/** What a request leaves of the window. pi keeps `piMargin` of it unused, and the reply gets the rest. */
+export const REPLY_ROOM = { usual: 8192, least: 6144, piMargin: 4096 };
 const SIZE_FORMS = 'a token count such as 60000 or "60k", or a share of the window such as "50%"';
 
 export type Size = number | string;
 
-interface Sizes {
+export interface Sizes {
 	budget?: Size;
 	tail?: Size;
 }
@@ -114,7 +116,8 @@ export function readSettings(raw: unknown): { settings: Settings; problems: stri
 }
 
 /** The largest request that leaves room in a window for the reply. */
-export const maxRequestTokens = (window: number): number => Math.max(window - BUDGET.replyRoom, window / 2);
+export const maxRequestTokens = (window: number): number =>
+	Math.max(window - REPLY_ROOM.usual, Math.min(window / 2, window - REPLY_ROOM.least), BUDGET.min);
 
 /**
  * The budget and the tail in a window. For each, the first of `layers` that sets it wins. The default budget makes way

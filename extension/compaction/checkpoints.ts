@@ -1,5 +1,6 @@
 import type { BoundaryResult, TurnEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../runtime/engine.ts";
+import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import { type Checkpoint, checkpointOf, historyTokens } from "../../runtime/session/checkpoint.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
 import { OneShot } from "../one-shot.ts";
@@ -7,8 +8,11 @@ import type { PiScope } from "../scope.ts";
 import { firstWithin } from "./plan.ts";
 import { piSettings } from "./settings.ts";
 
-/** A checkpoint on a run's last turn stops cache warming, so it waits for a turn with tools until this many windows. */
-const PATIENCE = 1.25;
+/**
+ * The shares of the window at which pi's history gets a checkpoint. It must stay under one window, or plain pi could
+ * not summarise it. A checkpoint on a run's last turn stops cache warming, so that is put off for longer.
+ */
+const DUE = { midRun: 0.85, lastTurn: 0.95 };
 /** The most that a checkpoint keeps, as a share of pi's threshold. Near it, pi would compact at every request. */
 const KEPT_SHARE = 0.6;
 /** An entry without content. pi refuses `/compact` while a compaction is the newest entry. */
@@ -24,16 +28,19 @@ export function nextCheckpoint(scope: PiScope, engine: Engine): Checkpoint | und
 	return checkpointOf(branch, state.keptFrom, engine.window, hasRoom ? enough : undefined);
 }
 
-/** Writes a checkpoint whenever pi's own history has outgrown the window. */
-export function writeCheckpoints(scope: PiScope, engine: Engine): { afterRequest(): void } {
+/** Writes a checkpoint whenever pi's own history is about to outgrow the window. */
+export function writeCheckpoints(scope: PiScope, engine: Engine, host: ConductorHost): { afterRequest(): void } {
 	const { pi, ctx } = scope;
 	const { session } = engine;
-	const windows = (): number => historyTokens(session.branch, session.state.keptFrom) / engine.window;
+	// With no conductor, pi's own compaction comes first, and the history outgrows the window only through folds.
+	const isPast = (share: number): boolean =>
+		historyTokens(session.branch, session.state.keptFrom) > engine.window * (host.chosen.length > 0 ? share : 1);
 
 	const write = ({ entries, toolResults, outcome }: TurnEndEvent): BoundaryResult | undefined => {
 		turnEnd.disarm();
+		session.catchUp();
 		const isCompacting = entries.some((entry) => entry.type === "compaction");
-		if (isCompacting || outcome !== "completed" || windows() <= (toolResults.length > 0 ? 1 : PATIENCE))
+		if (isCompacting || outcome !== "completed" || !isPast(toolResults.length > 0 ? DUE.midRun : DUE.lastTurn))
 			return undefined;
 		const checkpoint = nextCheckpoint(scope, engine);
 		return checkpoint && { entries: [...entries, { type: "compaction", ...checkpoint }] };
@@ -48,7 +55,7 @@ export function writeCheckpoints(scope: PiScope, engine: Engine): { afterRequest
 	);
 	return {
 		afterRequest() {
-			if (windows() > 1) turnEnd.arm();
+			if (isPast(DUE.midRun)) turnEnd.arm();
 		},
 	};
 }

@@ -11,12 +11,14 @@ import { piSettings } from "./settings.ts";
 export interface Compaction {
 	/** Arranges for the checkpoint or the summary that a request has made due. */
 	afterRequest(): void;
+	/** Whether background compaction is set up and may run. */
+	isOn(): boolean;
 	/** A line for `/accordion status`. */
 	status(): string;
 }
 
 export function handleCompaction(scope: PiScope, parts: CompactionParts): Compaction {
-	const checkpoints = writeCheckpoints(scope, parts.engine);
+	const checkpoints = writeCheckpoints(scope, parts.engine, parts.host);
 	const background = new BackgroundCompaction(scope, parts);
 	scope.pi.on(
 		"session_before_compact",
@@ -29,6 +31,7 @@ export function handleCompaction(scope: PiScope, parts: CompactionParts): Compac
 			checkpoints.afterRequest();
 			background.afterRequest();
 		},
+		isOn: () => !("why" in parts.policy()),
 		status: () => `Background compaction: ${statusOf(parts, background)}`,
 	};
 }

@@ -61,6 +61,23 @@ const isPinned = ({ state }: { state: string }): boolean => state === "pinned";
 
 const readTokens = (messages: Message[]): number => estimateTokens(serializeConversation(convertToLlm(messages)));
 
+/** pi's summariser shows these as the user's own words. Each gets a first line that says whose they are. */
+function withSpeaker(message: Message): Message {
+	if (message.role !== "custom" && message.role !== "bashExecution") return message;
+	const [converted] = convertToLlm([message]);
+	if (converted?.role !== "user") return message;
+	const what =
+		message.role === "custom"
+			? `a message from the extension "${message.customType}"`
+			: "a shell command and its output";
+	const { content } = converted;
+	const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content;
+	return {
+		...converted,
+		content: [{ type: "text", text: `[accordion: not the user's words, but ${what}]\n` }, ...parts],
+	};
+}
+
 export interface Source extends Pick<Preparation, "previousSummary" | "fileOps"> {
 	/** Oldest first, each small enough for one call. */
 	parts: Message[][];
@@ -80,7 +97,7 @@ export function sourceOf(branch: Branch, { last }: Plan, model: Model, maxParts:
 	const parts: Message[][] = [];
 	let room = 0;
 	for (const node of nodes.filter((each) => !earlier.includes(each)).reverse()) {
-		const inView = messagesOf(branch, node);
+		const inView = messagesOf(branch, node).map(withSpeaker);
 		const messages = readTokens(inView) > size ? inBrief(rangeOf(node)) : inView;
 		const tokens = readTokens(messages) + 1;
 		if (tokens > room && parts.length === maxParts) {

@@ -5,9 +5,8 @@ import type { Catalog, Found } from "./catalog.ts";
 import { endsWithin } from "./deadline.ts";
 import type { Services } from "./services.ts";
 import { Supervisor } from "./supervisor.ts";
+import { needOf, type Outlook, WAITS } from "./waits.ts";
 
-/** The longest that a request waits for conductors. */
-const WAIT_MS = 750;
 /** How many new steps a conductor can take in while a request waits, for each millisecond. */
 const STEPS_PER_MS = 10;
 
@@ -23,19 +22,26 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	rejected: Supervisor[] = [];
 	readonly #session: Session;
 	readonly #services: Services;
-	/** All that may have a process: attached, auditioning, or on the way out. */
+	/** All that may have a process: attached, on trial, or stopping. */
 	readonly #live = new Set<Supervisor>();
 	readonly #isNews = firstTimeCheck();
 	/** Grows with each choice, so that a swap can tell that a later one has overtaken it. */
 	#choices = 0;
 	#isStopped = false;
+	#isPaused = false;
+	/** True while a request that will miss the cache waits for the conductors. */
+	#isCacheMiss = false;
 
 	constructor(session: Session, catalog: Catalog, services: Services) {
 		super();
 		this.setMaxListeners(0);
 		this.catalog = catalog;
 		this.#session = session;
-		this.#services = services;
+		const capabilities: Services["capabilities"] = () => ({
+			...services.capabilities(),
+			...(this.#isCacheMiss && { cacheMiss: true }),
+		});
+		this.#services = { ...services, capabilities };
 		session.on("revision", () => this.#conductStarted());
 		session.on("revision", ({ by }) => void (by === "net" && this.netCount++));
 		session.on("change", () => {
@@ -57,12 +63,17 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		}
 		this.chosen = chosen;
 		this.attached = found.map((each) => this.#attach(each));
-		// The next request will wait for them.
-		if (this.#session.tree.tokens > this.#session.tree.budget) this.startAll();
+		const { tree } = this.#session;
+		// Those that the next request may wait for start now, so that they are up by then.
+		for (const supervisor of this.attached) {
+			const { manifest } = supervisor.found;
+			const mayRemind = manifest.start.reminders && tree.marks.size > 0 && this.#remindersAreOn;
+			if (mayRemind || tree.tokens > tree.budget) void supervisor.conduct();
+		}
 		this.emit("change");
 	}
 
-	/** Replaces the conductors at the user's word. If a new one does not start, this throws and the old ones stay. */
+	/** Replaces the conductors when the user asks. If a new one does not start, this throws and the old ones stay. */
 	async swap(chosen: string[]): Promise<void> {
 		const found: Found[] = [];
 		for (const choice of chosen) this.#findInto(found, choice);
@@ -96,26 +107,35 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		for (const supervisor of this.attached) void supervisor.conduct();
 	}
 
+	/** While they are paused, conductors hear of no change, so they do not act on it. */
+	setPaused(isPaused: boolean): void {
+		const resumes = this.#isPaused && !isPaused;
+		this.#isPaused = isPaused;
+		if (resumes) this.#conductStarted();
+	}
+
 	/**
-	 * Tells the conductors what is new. It waits for them, briefly, only when the request
-	 * would not fit, a new block is to be folded on arrival, or a huge proposal has landed in part.
+	 * Tells the conductors what is new before a request. It waits for them, briefly, where `needOf` says so or a huge
+	 * proposal has landed in part. `waitMs` replaces every usual limit on the wait.
 	 */
-	async consult({ signal, waitMs = WAIT_MS }: { signal?: AbortSignal; waitMs?: number } = {}): Promise<void> {
-		if (this.chosen.length === 0) return;
-		const { tree } = this.#session;
-		const arrived = tree.steps.slice(tree.sent).flatMap((step) => step.blocks);
-		const largest = arrived.reduce((most, block) => Math.max(most, block.state === "full" ? block.tokens : 0), 0);
+	async consult({ signal, waitMs }: { signal?: AbortSignal; waitMs?: number } = {}): Promise<void> {
+		if (this.attached.length === 0) return;
+		const willMissCache = this.#services.willMissCache?.() ?? false;
+		const outlook: Outlook = { willMissCache, remindersAreOn: this.#remindersAreOn };
+		this.#isCacheMiss = willMissCache;
 		const awaited = this.attached.flatMap((supervisor): Promise<unknown>[] => {
-			const { share = 1, blockTokens = Number.POSITIVE_INFINITY } = supervisor.found.manifest.start;
-			const isNeeded = tree.tokens > tree.budget || largest >= blockTokens;
-			if (!isNeeded && supervisor.report.state === "waiting" && tree.tokens < tree.budget * share) return [];
-			const landing = supervisor.landing ? [endsWithin(supervisor.landing, waitMs, signal)] : [];
-			if (isNeeded && supervisor.backlog <= waitMs * STEPS_PER_MS)
-				return [...landing, supervisor.conductWithin(waitMs, signal)];
+			const need = needOf(supervisor.found.manifest, this.#session.tree, outlook);
+			if (!need && supervisor.report.state === "waiting") return [];
+			const landing = supervisor.landing ? [endsWithin(supervisor.landing, waitMs ?? WAITS.folds.ms, signal)] : [];
+			if (need && need !== "running") {
+				const ms = waitMs ?? WAITS[need].ms;
+				if (supervisor.backlog <= ms * STEPS_PER_MS) return [...landing, supervisor.conductWithin(need, ms, signal)];
+			}
 			void supervisor.conduct();
 			return landing;
 		});
 		if (awaited.length > 0) await Promise.all(awaited);
+		this.#isCacheMiss = false;
 	}
 
 	/** Consults the conductors and runs the safety net, for callers that have no engine. */
@@ -135,6 +155,10 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		await this.#dismiss([...this.#live]);
 	}
 
+	get #remindersAreOn(): boolean {
+		return this.#services.capabilities().reminders !== false;
+	}
+
 	/** A conductor's edits go by its name, so no two may share one. */
 	#findInto(found: Found[], choice: string): void {
 		const next = this.catalog.find(choice);
@@ -146,7 +170,12 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	}
 
 	#attach(found: Found): Supervisor {
-		const supervisor = new Supervisor(found, this.#session, this.#services, this.catalog.places.agentDir);
+		const supervisor = new Supervisor(found, {
+			session: this.#session,
+			services: this.#services,
+			agentDir: this.catalog.places.agentDir,
+			isPaused: () => this.#isPaused,
+		});
 		this.#live.add(supervisor);
 		return supervisor.on("change", () => this.emit("change"));
 	}

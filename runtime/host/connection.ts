@@ -13,8 +13,7 @@ import type { ModelSpendLimit } from "./model-spend-limit.ts";
 import { RequestQueue } from "./request-queue.ts";
 import type { Services } from "./services.ts";
 
-/** What a child is given to work on. */
-export interface Stage {
+export interface ConnectionOptions {
 	session: Session;
 	services: Services;
 	spendLimit: ModelSpendLimit;
@@ -31,8 +30,8 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 	hasAnswered = false;
 	/** How many steps it has been sent. */
 	stepCount = 0;
-	readonly #stage: Stage;
-	readonly #feed = new DiffCursor("conductor");
+	readonly #options: ConnectionOptions;
+	readonly #diffs = new DiffCursor("conductor");
 	/** The tree that the child was last sent, and its number in the protocol. */
 	#branch: { number: number; tree?: Tree; loopDetector: LoopDetector } = {
 		number: 0,
@@ -41,10 +40,10 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 	#verdicts: Verdict[] = [];
 	#turn: CancellationTokenSource | undefined;
 
-	constructor(found: Found, stage: Stage) {
+	constructor(found: Found, options: ConnectionOptions) {
 		super();
-		const { session } = stage;
-		this.#stage = stage;
+		const { session } = options;
+		this.#options = options;
 		this.child = new Child(found);
 		this.requests = new RequestQueue(this.child, session, actorOf(found));
 		this.#serve();
@@ -61,12 +60,12 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 
 	/** Whether the session has left the branch that the child knows. */
 	get isBehindReset(): boolean {
-		return this.#branch.tree !== undefined && this.#branch.tree !== this.#stage.session.tree;
+		return this.#branch.tree !== undefined && this.#branch.tree !== this.#options.session.tree;
 	}
 
 	/** Rejects with a `Fault`. */
 	async initialize(): Promise<void> {
-		const { services, dataDir } = this.#stage;
+		const { services, dataDir } = this.#options;
 		const params = { version: PROTOCOL_VERSION, capabilities: services.capabilities(), dataDir };
 		const version = (await this.child.ask("initialize", params))?.version;
 		if (version === PROTOCOL_VERSION) return;
@@ -78,8 +77,8 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 	 * `accordion check` adds `extra` fields, as a later version might.
 	 */
 	turn(extra?: object): Promise<void> | undefined {
-		const { tree } = this.#stage.session;
-		const diff = this.#feed.next(tree);
+		const { tree } = this.#options.session;
+		const diff = this.#diffs.next(tree);
 		return diff && this.#conduct(tree, diff, extra);
 	}
 
@@ -92,7 +91,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		this.stepCount = tree.screened;
 		const branch = this.#branch.number;
 		const verdicts = diff.reset ? [] : this.#verdicts;
-		const params = { branch, diff: snapshot(diff), verdicts, capabilities: this.#stage.services.capabilities() };
+		const params = { branch, diff: snapshot(diff), verdicts, capabilities: this.#options.services.capabilities() };
 		this.#turn = new CancellationTokenSource();
 		const answer = await this.child.ask("conduct", { ...extra, ...params }, this.#turn.token).finally(() => {
 			this.#turn = undefined;
@@ -118,7 +117,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 
 	#serve(): void {
 		const { child } = this;
-		const { session, services, spendLimit } = this.#stage;
+		const { session, services, spendLimit } = this.#options;
 		child.peer.onRequest("propose", ({ branch, edits, dryRun }) => this.#propose(branch, edits, dryRun));
 		child.peer.onRequest("text", async (params) => ({ texts: await this.requests.text(params) }));
 		const signalOf = (cancellation: CancellationToken): AbortSignal => {

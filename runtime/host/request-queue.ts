@@ -1,9 +1,11 @@
-import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTick } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Edit, Outcome, Verdict } from "../../protocol/edits.ts";
 import { parseId } from "../../protocol/ids.ts";
 import type { Params } from "../../protocol/methods.ts";
 import type { Actor } from "../../protocol/nodes.ts";
 import type { Session } from "../session/session.ts";
+import { TimeSlice } from "../time-slice.ts";
 import { textFor } from "../tree/texts.ts";
 import type { Tree } from "../tree/tree.ts";
 import { type Child, Fault } from "./child.ts";
@@ -11,8 +13,10 @@ import { TokenBucket } from "./token-bucket.ts";
 
 /** The longest that pi's thread works for a child at a stretch. A dry run cannot be split, so it gets longer. */
 const SLICE_MS = { text: 20, proposal: 100, dryRun: 1000 };
-/** pi's thread, in milliseconds. */
+/** The limit on the time that pi's thread works for one child, in milliseconds. */
 const WORK = { burst: 20_000, perSecond: 100, perTurn: 200 };
+/** Long enough for pi to draw, or to get a request through its many turns of the event loop. */
+const PAUSE_MS = 20;
 const MAX_ANSWER_TOKENS = 4_500_000;
 
 /** Does a child's requests on pi's thread: in order, and in slices with pi's own work between them. */
@@ -21,7 +25,7 @@ export class RequestQueue {
 	readonly #session: Session;
 	readonly #actor: Actor;
 	readonly #work = new TokenBucket(WORK.burst, WORK.perSecond);
-	#queue: Promise<unknown> = Promise.resolve();
+	readonly #queue = pLimit(1);
 	/** Set while a proposal that was too large for one slice is partly applied. */
 	landing: Promise<unknown> | undefined;
 
@@ -43,18 +47,18 @@ export class RequestQueue {
 			let verdicts: Verdict[] = [];
 			const before = session.tree.tokens;
 			let tokens = before;
+			const slice = new TimeSlice(dryRun ? SLICE_MS.dryRun : SLICE_MS.proposal);
 			while (verdicts.length < edits.length) {
 				session.catchUp();
 				const rest = edits.slice(verdicts.length);
 				if (session.tree !== tree) return { verdicts: verdicts.concat(rest.map(stale)), tokens, before };
-				const slice = forAtMost(dryRun ? SLICE_MS.dryRun : SLICE_MS.proposal, rest);
-				const judged = this.#timed(() => session.propose(this.#actor, slice, { dryRun }));
+				const judged = this.#timed(() => session.propose(this.#actor, slice.take(rest), { dryRun }));
 				verdicts = verdicts.concat(judged.verdicts);
 				tokens = judged.tokens;
 				if (verdicts.length === edits.length) break;
 				if (dryRun) throw new Error(`a dry run may take ${SLICE_MS.dryRun} ms; try ${verdicts.length} edits or fewer`);
 				this.landing = outcome;
-				await this.#rest();
+				await slice.next(this.#child.signal, PAUSE_MS);
 			}
 			return { verdicts, tokens, before };
 		}).finally(() => {
@@ -68,10 +72,11 @@ export class RequestQueue {
 			const { tree } = this.#session;
 			const texts: (string | null)[] = [];
 			let tokens = 0;
+			const slice = new TimeSlice(SLICE_MS.text);
 			while (texts.length < ids.length) {
-				if (texts.length > 0) await this.#rest();
+				if (texts.length > 0) await slice.next(this.#child.signal, PAUSE_MS);
 				this.#timed(() => {
-					for (const id of forAtMost(SLICE_MS.text, ids.slice(texts.length))) {
+					for (const id of slice.take(ids.slice(texts.length))) {
 						const isFull = (form.form ?? "full") === "full";
 						if (isFull) tokens += fullTokens(tree, id);
 						const text = tokens > MAX_ANSWER_TOKENS ? null : textFor(tree, id, form);
@@ -87,12 +92,13 @@ export class RequestQueue {
 	}
 
 	#inOrder<Value>(job: () => Promise<Value>): Promise<Value> {
-		const done = this.#queue.then(async () => {
+		const done = this.#queue(async () => {
 			await this.#child.drained();
 			this.#child.signal.throwIfAborted();
 			return job();
 		});
-		this.#queue = done.catch(() => {}).then(() => nextTick());
+		// pi's own work gets a turn before the next job.
+		void this.#queue(() => nextTick());
 		return done;
 	}
 
@@ -105,21 +111,6 @@ export class RequestQueue {
 				this.#child.fail(new Fault("broken", `kept pi busy for ${WORK.burst / 1000} s with its requests`));
 			}
 		}
-	}
-
-	/** Long enough for pi to draw, or to get a request through its many turns of the event loop. */
-	async #rest(): Promise<void> {
-		await sleep(SLICE_MS.text);
-		this.#child.signal.throwIfAborted();
-	}
-}
-
-/** The first item, and those that are asked for within `ms` of it. */
-function* forAtMost<Item>(ms: number, items: Item[]): Generator<Item> {
-	const end = performance.now() + ms;
-	for (const item of items) {
-		yield item;
-		if (performance.now() > end) return;
 	}
 }
 

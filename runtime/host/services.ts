@@ -7,6 +7,8 @@ export interface Services {
 	model(params: Params<"model">, signal: AbortSignal): Promise<Result<"model"> & { tokens: number; cost: number }>;
 	/** Asks the session's own model about the last request. Absent where that cannot be done. */
 	notes?(params: Params<"notes">, signal: AbortSignal): Promise<Result<"notes"> & { tokens: number; cost: number }>;
+	/** Whether the coming request is certain to miss the provider's cache. */
+	willMissCache?(): boolean;
 	handoff(briefing: string, keepFrom?: number): Promise<void>;
 	/** Tells the user, also while the host stops. Must not throw. The host does not repeat itself. */
 	notify(text: string, level: "info" | "warning"): void;
