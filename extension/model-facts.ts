@@ -30,6 +30,7 @@ export function targetModel({ pi, ctx }: PiScope): TargetModel {
 		compaction?.modelOverrides?.[`${model?.provider}/${model?.id}`]?.reserveTokens ?? compaction?.reserveTokens;
 	return {
 		facts: model && factsOf(model),
+		api: model?.api,
 		window: windowOf(model),
 		reserve: Number.isFinite(reserve) ? reserve : undefined,
 	};

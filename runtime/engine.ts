@@ -39,6 +39,8 @@ export interface Conductors {
 export interface TargetModel {
 	/** Absent in a replay that names no model. */
 	facts?: ModelFacts;
+	/** pi's name for its API. */
+	api?: string;
 	window: number;
 	/** pi's `compaction.reserveTokens` for it, if the user set one. */
 	reserve?: number;
@@ -234,6 +236,9 @@ export class Engine {
 		const sendable = this.#thinking.sendable(nameOf(model), view);
 		const messages = sendable.map((message) => (message.role === "assistant" ? { ...message } : message));
 		restateUsage(tree, messages);
+		const { api } = this.#model();
+		// Anthropic's API joins consecutive user messages by itself.
+		if (!isStrict && (!api || api === "anthropic-messages")) return messages;
 		return withAlternatingRoles(messages, isStrict ? model : undefined);
 	}
 
