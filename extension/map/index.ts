@@ -1,29 +1,38 @@
-// What runs in every session: a card in the registry. The server loads only when a map asks for it.
+// Every session lists itself in the registry. Its server loads only when a map asks for it.
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../runtime/engine.ts";
 import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import type { MappedSession } from "../../runtime/map/server/mapped-session.ts";
 import type { MapServer } from "../../runtime/map/server/server.ts";
-import { type Address, SessionRegistry } from "../../runtime/map/server/session-registry.ts";
+import { type Address, type KeptFile, SessionRegistry } from "../../runtime/map/server/session-registry.ts";
+import type { SessionSummary } from "../../runtime/map/shared/wire.ts";
 import { importLazily, importSerially } from "../import-serially.ts";
 import type { PiScope } from "../scope.ts";
-import { aboutOf } from "./about.ts";
+import { summaryOf } from "./summary.ts";
 
-const CARD_DELAY_MS = 1000;
+/** A run that is over within this time writes nothing. */
+const LISTING_DELAY_MS = 1000;
 
-/** A session's place in the sidebar and its server's address. It passes to the session that replaces this one. */
+/** A session's row in the sidebar and its server's address. They pass to the session that replaces this one. */
 interface ServerIdentity {
 	id: string;
 	address?: Address;
+	/** The titles of the sessions that have had this identity, by file. */
+	titles: Map<string, string>;
 }
 
 /** On the global object, because `/reload` loads this module afresh. */
-const VACANT = Symbol.for("accordion.map.seats");
-const vacantSeats = (): ServerIdentity[] => {
-	const shared = globalThis as { [VACANT]?: ServerIdentity[] };
-	shared[VACANT] ??= [];
-	return shared[VACANT];
-};
+const FREE_IDENTITIES = Symbol.for("accordion.map.identities");
+function freeIdentities(): ServerIdentity[] {
+	const shared = globalThis as { [FREE_IDENTITIES]?: ServerIdentity[] };
+	shared[FREE_IDENTITIES] ??= [];
+	return shared[FREE_IDENTITIES];
+}
+
+const newIdentity = (): ServerIdentity => ({
+	id: `${Date.now()}-${crypto.randomUUID().slice(0, 8)}`,
+	titles: new Map(),
+});
 
 export interface Maps {
 	/** This session's server, started on the first call. */
@@ -35,32 +44,29 @@ export interface Maps {
 /** Lists the session for other maps, and serves its own again if the session before it did. */
 export function offerMaps(scope: PiScope, engine: Engine, host: ConductorHost): Maps {
 	const { session } = engine;
-	const identity = vacantSeats().pop() ?? { id: `${Date.now()}-${crypto.randomUUID().slice(0, 8)}` };
+	const identity = freeIdentities().pop() ?? newIdentity();
 	const registry = new SessionRegistry(getAgentDir());
-	let listing: ReturnType<SessionRegistry["join"]> | undefined;
+	const summary = (): SessionSummary => summaryOf(scope.ctx, session, identity.titles);
+	let listing: KeptFile | undefined;
 	let starting: Promise<MapServer> | undefined;
 	let server: MapServer | undefined;
-	let cardTimer: NodeJS.Timeout | undefined;
+	let listingTimer: NodeJS.Timeout | undefined;
 
 	const follow = importLazily(async () => {
-		const { followSession } = await import("./source.ts");
+		const { followSession } = await import("./live-session.ts");
 		scope.signal.throwIfAborted();
-		return followSession(scope, engine, host);
+		return followSession(scope, { engine, host, summary });
 	});
 	const mapped = async (): Promise<MappedSession> => {
 		const followed = await follow();
 		host.startAll();
 		return followed;
 	};
-	const open = (): Promise<MapServer> => {
+	const serve = (): Promise<MapServer> => {
 		starting ??= importSerially(() => import("../../runtime/map/server/server.ts")).then(async ({ serveMap }) => {
-			server = await serveMap({
-				address: identity.address,
-				registry,
-				own: { id: identity.id, mapped: await mapped() },
-			});
-			identity.address = server.address;
-			await showCard();
+			const { id, address } = identity;
+			server = await serveMap({ address, registry, own: { id, mapped: await mapped() } });
+			await list();
 			return server;
 		});
 		starting.catch(() => {
@@ -68,27 +74,34 @@ export function offerMaps(scope: PiScope, engine: Engine, host: ConductorHost): 
 		});
 		return starting;
 	};
-	const reopen = scope.guarded("Serving the map", open);
-	const showCard = scope.guarded("Listing the session for the map", () => {
-		cardTimer = undefined;
-		listing ??= registry.join(identity.id, reopen);
-		listing.show({ ...aboutOf(scope.ctx, session), id: identity.id, pid: process.pid, address: server?.address });
+	const serveQuietly = scope.guarded("Serving the map", serve);
+	const list = scope.guarded("Listing the session for the map", () => {
+		listingTimer = undefined;
+		listing?.update();
+		listing ??= registry.register(identity.id, {
+			info: () => ({ ...summary(), id: identity.id, pid: process.pid, address: server?.address }),
+			onServerRequest: serveQuietly,
+			onRevoked: () => server?.revoke(),
+		});
 	});
-	const showSoon = (): void => {
-		cardTimer ??= setTimeout(showCard, CARD_DELAY_MS).unref();
+	const listSoon = (): void => {
+		listingTimer ??= setTimeout(list, LISTING_DELAY_MS).unref();
 	};
 
-	// A run that is over within the delay writes nothing.
-	showSoon();
-	session.on("change", showSoon);
-	scope.pi.on("agent_settled", showSoon);
+	listSoon();
+	session.on("change", listSoon);
+	scope.pi.on("agent_settled", listSoon);
+	scope.pi.on("session_info_changed", listSoon);
 	scope.onStop(async () => {
-		clearTimeout(cardTimer);
-		vacantSeats().push(identity);
+		clearTimeout(listingTimer);
+		listing?.stop();
+		freeIdentities().push(identity);
+		const file = scope.ctx.sessionManager.getSessionFile();
+		if (file) identity.titles.set(file, summary().title);
 		await starting?.catch(() => {});
+		identity.address = server?.address ?? identity.address;
 		server?.close();
-		listing?.leave();
 	});
-	if (identity.address) void reopen();
-	return { server: open, mapped };
+	if (identity.address) void serveQuietly();
+	return { server: serve, mapped };
 }

@@ -45,6 +45,18 @@ const Turn = z.object({
 });
 type Turn = z.infer<typeof Turn>;
 
+/** What reached the model during a run, as newer versions record it. It may be the user's prompt or a task's report. */
+const QueuedCommand = z.object({
+	type: z.literal("queued_command"),
+	prompt: Parts,
+	commandMode: z.string().default("prompt"),
+	isMeta: z.boolean().nullish(),
+	origin: z.object({ kind: z.string() }).nullish(),
+});
+
+/** How Claude Code wraps what it queues itself. */
+const NOTIFICATION = /^\s*<[a-z-]+-(notification|message)\b/;
+
 export const isTranscript = ({ record }: Line): boolean =>
 	(record?.type === "user" || record?.type === "assistant") && typeof record.uuid === "string";
 
@@ -54,7 +66,7 @@ export function readTranscript(lines: Line[]): SessionFile {
 	const hasMain = lines.some((line) => isTranscript(line) && !line.record?.isSidechain);
 	const read = lines.flatMap((line) => {
 		const { record, number } = line;
-		const turn = isTranscript(line) ? Turn.safeParse(record).data : undefined;
+		const turn = isTranscript(line) ? Turn.safeParse(record).data : queuedTurn(line);
 		if (!record || (isTranscript(line) && !turn)) problems.push(damaged(line));
 		if (typeof record?.uuid !== "string" || (hasMain && record.isSidechain)) return [];
 		// A compaction starts a new chain, and names the end of the old one as its logical parent.
@@ -67,11 +79,64 @@ export function readTranscript(lines: Line[]): SessionFile {
 	// Each part of a reply has a line of its own, and parallel calls and their results branch off the path.
 	const replyIds = new Set(path.values().map(({ turn }) => turn?.message.id));
 	const conversation = new Conversation();
+	const recordsQueuedTurns = lines.some(queuedTurn);
+	const delivered = recordsQueuedTurns ? [] : promptsTakenFromQueue(lines);
 	for (const link of links) {
 		const { turn } = link;
-		if (turn) conversation.add(turn, path.has(link) || Boolean(turn.message.id && replyIds.has(turn.message.id)));
+		if (!turn) continue;
+		const isOnPath = path.has(link) || Boolean(turn.message.id && replyIds.has(turn.message.id));
+		// A prompt from the queue follows the results of the reply during which it was taken.
+		if (conversation.startsReply(turn)) {
+			while (delivered[0] && delivered[0].number < link.number)
+				conversation.add((delivered.shift() as QueuedPrompt).turn, isOnPath);
+		}
+		conversation.add(turn, isOnPath);
 	}
-	return { cwd: String(lines.find(isTranscript)?.record?.cwd ?? ""), entries: conversation.entries, problems };
+	for (const { turn } of delivered) conversation.add(turn, true);
+
+	const newest = (type: string, key: string): unknown =>
+		lines.findLast(({ record }) => record?.type === type)?.record?.[key];
+	const name = String(newest("custom-title", "customTitle") ?? newest("ai-title", "aiTitle") ?? "");
+	const cwd = String(lines.find(isTranscript)?.record?.cwd ?? "");
+	return { cwd, entries: conversation.entries, problems, name, spent: 0 };
+}
+
+function queuedTurn({ record }: Line): Turn | undefined {
+	const queued = record?.type === "attachment" ? QueuedCommand.safeParse(record.attachment).data : undefined;
+	if (!queued) return undefined;
+	const isMeta = queued.isMeta || queued.commandMode !== "prompt" || (queued.origin?.kind ?? "human") !== "human";
+	return Turn.safeParse({ ...record, type: "user", isMeta, message: { content: queued.prompt } }).data;
+}
+
+interface QueuedPrompt {
+	/** The line at which it left the queue. */
+	number: number;
+	turn: Turn;
+}
+
+/**
+ * The prompts typed during a run, in a file that records only the queue. `remove` hands one to the running turn. After
+ * `dequeue` it has a line of its own, and `popAll` puts them all back in the editor.
+ */
+function promptsTakenFromQueue(lines: Line[]): QueuedPrompt[] {
+	const waiting: unknown[] = [];
+	return lines.flatMap(({ record, number }) => {
+		if (record?.type !== "queue-operation") return [];
+		const { operation, content: named, timestamp } = record;
+		if (operation === "enqueue") waiting.push(named);
+		if (operation === "popAll") waiting.length = 0;
+		if (operation !== "remove" && operation !== "dequeue") return [];
+		const [content] = waiting.splice(Math.max(0, waiting.indexOf(named)), 1);
+		const isMeta = NOTIFICATION.test(String(content));
+		const turn = Turn.safeParse({
+			type: "user",
+			uuid: `queued-${number}`,
+			timestamp,
+			isMeta,
+			message: { content },
+		}).data;
+		return turn && operation === "remove" ? [{ number, turn }] : [];
+	});
 }
 
 class Conversation {
@@ -79,6 +144,10 @@ class Conversation {
 	readonly #replies = new Map<string, MessageOf<"assistant">>();
 	/** The tools of the calls that await a result. */
 	readonly #calls = new Map<string, string>();
+
+	startsReply({ type, uuid, message }: Turn): boolean {
+		return type === "assistant" && !this.#replies.has(message.id ?? uuid);
+	}
 
 	add(turn: Turn, isOnPath: boolean): void {
 		if (turn.type === "assistant") {

@@ -12,6 +12,16 @@ export interface SessionFile {
 	entries: Entry[];
 	/** What was skipped, by line number. */
 	problems: string[];
+	/** The name that the user gave the session. */
+	name?: string;
+	/** The session's cost in dollars, on all its branches. */
+	spent: number;
+}
+
+/** What an entry adds to the session's cost, by the rule of pi's `/session`. */
+export function costOf(entry: Entry): number {
+	const { usage } = (entry.type === "message" ? entry.message : entry) as { usage?: { cost?: { total?: unknown } } };
+	return Number(usage?.cost?.total) || 0;
 }
 
 export interface Line {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isTranscript, readTranscript } from "./claude-code.ts";
-import { activePath, damaged, type Line, readLines, type SessionFile, withoutRepeats } from "./lines.ts";
+import { activePath, costOf, damaged, type Line, readLines, type SessionFile, withoutRepeats } from "./lines.ts";
 import type { Entry } from "./messages.ts";
 
 const NEWEST_FORMAT = 3;
@@ -88,8 +88,12 @@ function readSession(path: string, lines: Line[]): SessionFile {
 			? [{ number, id: record.id, parentId: record.parentId as string, entry }]
 			: [];
 	});
-	const entries = activePath(withoutRepeats(links), problems).flatMap(({ entry }) => entry ?? []);
-	return { cwd: String(header?.cwd ?? ""), entries, problems };
+	const unique = withoutRepeats(links);
+	const all = unique.flatMap(({ entry }) => entry ?? []);
+	const entries = activePath(unique, problems).flatMap(({ entry }) => entry ?? []);
+	const name = String(all.findLast((entry) => entry.type === "session_info")?.name ?? "");
+	const spent = all.reduce((sum, entry) => sum + costOf(entry), 0);
+	return { cwd: String(header?.cwd ?? ""), entries, problems, name, spent };
 }
 
 function migrate(record: NonNullable<Line["record"]>, format: number, index: number): void {

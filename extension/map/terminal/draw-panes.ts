@@ -1,9 +1,9 @@
 // What surrounds the grid: the budget above it, and the selection below.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { previewOf } from "../../../runtime/map/server/cost.ts";
+import { inspect } from "../../../runtime/map/server/inspect.ts";
 import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
-import { previewOf } from "../../../runtime/map/server/preview.ts";
-import { inspect } from "../../../runtime/map/server/reading.ts";
 import { KINDS, type Kind, sentByKind } from "../../../runtime/map/shared/kinds.ts";
 import { offersFor } from "../../../runtime/map/shared/offers.ts";
 import { effectOf, headingOf, sizerOf, sizesOf, stateOf } from "../../../runtime/map/shared/words.ts";
@@ -28,7 +28,7 @@ export function flowed(items: string[], width: number): string[] {
 	return lines;
 }
 
-export function drawBudget(theme: Theme, { session: { tree }, controls }: MappedSession, width: number): string[] {
+export function drawBudget(theme: Theme, { session: { tree }, live }: MappedSession, width: number): string[] {
 	const size = sizerOf(tree);
 	const kinds = sentByKind(tree, tree.overhead);
 	const glyphOf = (kind: Kind): string => (kind === "digest" ? GLYPHS.folded : GLYPHS.full);
@@ -39,7 +39,7 @@ export function drawBudget(theme: Theme, { session: { tree }, controls }: Mapped
 		bar += tinted(theme, kind, glyphOf(kind).repeat(end - cells));
 		cells = end;
 	}
-	const conductors = controls?.host.attached.map(({ name, report }) => `${name} (${report.state})`).join(" + ");
+	const conductors = live?.host.attached.map(({ name, report }) => `${name} (${report.state})`).join(" + ");
 	const facts = [`${size(tree.overhead + tree.fullSizeIn())} unfolded`, conductors || "no conductor"].join(" · ");
 	const amount = theme.fg(tree.tokens > tree.budget ? "error" : "text", size(tree.tokens));
 	const legend = kinds.map(
@@ -69,7 +69,7 @@ export function drawSelection(theme: Theme, mapped: MappedSession, id: string, w
 
 /** The full text, and the digest beside it or, where there is no room, before it. */
 export function drawText(theme: Theme, { session }: MappedSession, id: string, width: number): string[] {
-	const { text, image, digest, omitted } = inspect(session, id, PREVIEW_CHARS);
+	const { text, image, digest, omitted } = inspect(session.tree, id, PREVIEW_CHARS);
 	const column = (title: string, body: string, columns: number): string[] => [
 		theme.fg("dim", `─ ${title} `.padEnd(columns, "─")),
 		...wrapTextWithAnsi(printable(body).replaceAll("\t", "  "), columns),

@@ -66,13 +66,13 @@ export class Overlay implements Component, Focusable {
 		this.#cursor = new Cursor(mapped.session);
 		this.#steering = new Steering(mapped, this.#cursor);
 		mapped.session.on("change", this.#onChange);
-		mapped.controls?.host.on("change", this.#redraw);
+		mapped.live?.host.on("change", this.#redraw);
 		this.#onChange();
 	}
 
 	dispose(): void {
 		this.#mapped.session.off("change", this.#onChange);
-		this.#mapped.controls?.host.off("change", this.#redraw);
+		this.#mapped.live?.host.off("change", this.#redraw);
 	}
 
 	invalidate(): void {
@@ -152,7 +152,7 @@ export class Overlay implements Component, Focusable {
 	}
 
 	#pickConductor(): void {
-		const host = this.#mapped.controls?.host;
+		const host = this.#mapped.live?.host;
 		const choices = [...(host ? choicesOf(host) : []), { name: "none", description: "Only you fold" }];
 		const items = choices.map(({ name, description }) => ({
 			value: name,
@@ -168,7 +168,10 @@ export class Overlay implements Component, Focusable {
 	#framed(width: number, height: number): string[] {
 		const border = (text: string): string => this.#theme.fg("borderMuted", text);
 		const inner = width - 4;
-		const title = fitted(` ${this.#theme.bold("Accordion")} · ${oneRow(this.#mapped.about().title)}`, inner).trimEnd();
+		const title = fitted(
+			` ${this.#theme.bold("Accordion")} · ${oneRow(this.#mapped.summary().title)}`,
+			inner,
+		).trimEnd();
 		const body = this.#body(inner, height - 2).map((line) => `${border("│")} ${fitted(line, inner)} ${border("│")}`);
 		const rule = border(`${"─".repeat(Math.max(0, inner - visibleWidth(title)))}╮`);
 		const looks = inner > LOOKS.length ? ` ${LOOKS} ` : "";

@@ -1,7 +1,8 @@
 // What the terminal map's keys do. Each action returns what to tell the user, or throws the refusal.
+import { undo } from "../../../runtime/map/server/controls.ts";
 import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
 import { groupFoldedBy, idIn, offersFor } from "../../../runtime/map/shared/offers.ts";
-import { doneOf, sizerOf, undoneOf } from "../../../runtime/map/shared/words.ts";
+import { doneOf, sizerOf } from "../../../runtime/map/shared/words.ts";
 import { indexOf } from "../../../runtime/recall/search.ts";
 import type { Cursor } from "./cursor.ts";
 
@@ -29,7 +30,8 @@ export class Steering {
 	}
 
 	undo(): string {
-		return undoneOf(this.#mapped.session.undo());
+		const { live } = this.#mapped;
+		return live ? undo(live.engine) : "";
 	}
 
 	async find(query: string): Promise<string> {
@@ -59,7 +61,7 @@ export class Steering {
 	}
 
 	async attach(name: string): Promise<string> {
-		await this.#mapped.controls?.host.swap(name === "none" ? [] : [name]);
+		await this.#mapped.live?.host.swap(name === "none" ? [] : [name]);
 		return `Conductor: ${name}.`;
 	}
 }

@@ -2,10 +2,11 @@
 import type { Edit } from "../../../protocol/edits.ts";
 import { parseId } from "../../../protocol/ids.ts";
 import { SYSTEM } from "../shared/kinds.ts";
-import { groupFoldedBy, groupsAround } from "../shared/offers.ts";
-import { doneOf, READ_ONLY, undoneOf } from "../shared/words.ts";
+import { digestTargetOf, groupFoldedBy, groupsAround } from "../shared/offers.ts";
+import { doneOf, READ_ONLY } from "../shared/words.ts";
 import { call } from "./connection.ts";
-import { isEditable, size, state, update } from "./state.ts";
+import { focusOn } from "./focus.ts";
+import { type Draft, isEditable, isReachable, selectedId, size, state, update } from "./state.ts";
 
 const TOAST_MS = { news: 3500, error: 8000 };
 const ZOOM = { step: 2, min: 1 / 8, max: 64 };
@@ -30,7 +31,31 @@ export async function attempt(action: () => Promise<string | undefined>): Promis
 
 export function select(id: string, extend = false): void {
 	const anchor = extend && state.selection && state.selection.anchor !== SYSTEM ? state.selection.anchor : id;
-	update({ selection: { anchor, focus: id }, isWriting: false });
+	const drafts = new Map([...state.drafts].filter(([, { text }]) => text));
+	update({ selection: { anchor, focus: id }, drafts });
+}
+
+export function setDraft(id: string, draft: Draft | undefined): void {
+	const drafts = new Map(state.drafts);
+	if (draft) drafts.set(id, draft);
+	else drafts.delete(id);
+	update({ drafts });
+}
+
+/** Starts a digest for the selection, or returns to the one that was started. */
+export function startDraft(): void {
+	const id = selectedId() ?? "";
+	const [why, target] = [whyReadOnly(), digestTargetOf(state.tree, id)];
+	if (state.drafts.has(id)) setTimeout(() => focusOn("draft"));
+	else if (why || !target) tell(why ?? "Select something that can be folded first.", true);
+	else setDraft(id, { target });
+}
+
+export function openHit(index: number): void {
+	const hit = state.hits?.best[index];
+	if (!hit) return;
+	reveal(hit.id);
+	update({ hitIndex: index });
 }
 
 /** Selects a node, and looks into the groups that hide it. */
@@ -62,7 +87,7 @@ export function edit(wanted: Edit): Promise<boolean> {
 	});
 }
 
-export const undo = (): Promise<boolean> => attempt(async () => undoneOf(await call("undo", {})));
+export const undo = (): Promise<boolean> => attempt(() => call("undo", {}));
 
 let isRewinding = false;
 
@@ -96,6 +121,6 @@ export function toggleTheme(): void {
 /** Why nothing can be edited now, if so. */
 export function whyReadOnly(): string | undefined {
 	if (isEditable()) return undefined;
-	if (!state.isConnected) return "The page is not connected to pi.";
+	if (!isReachable()) return "The page is not connected to pi.";
 	return state.status?.live ? READ_ONLY.past : READ_ONLY.saved;
 }

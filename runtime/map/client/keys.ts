@@ -1,19 +1,11 @@
-import { digestTargetOf, EDIT_KEYS, offersFor } from "../shared/offers.ts";
-import { edit, rewind, tell, toggleOpened, toggleTheme, undo, whyReadOnly, zoomBy } from "./actions.ts";
+import { EDIT_KEYS, offersFor } from "../shared/offers.ts";
+import { edit, rewind, startDraft, tell, toggleOpened, toggleTheme, undo, zoomBy } from "./actions.ts";
+import { focusOn } from "./focus.ts";
 import { selectedId, state, update } from "./state.ts";
-
-export const focusOn = (id: "search" | "tiles"): void => document.getElementById(id)?.focus();
-
-function write(): void {
-	const why = whyReadOnly();
-	if (why) tell(why, true);
-	else if (digestTargetOf(state.tree, selectedId() ?? "")) update({ isWriting: true });
-	else tell("Select something that can be folded first.");
-}
 
 function back(): void {
 	if (state.showsSessions) update({ showsSessions: false });
-	else if (state.selection) update({ selection: undefined, isWriting: false });
+	else if (state.selection) update({ selection: undefined });
 	else if (state.query) update({ query: "", hits: undefined });
 	else void rewind(null);
 }
@@ -24,7 +16,7 @@ export function lookInside(): void {
 }
 
 const COMMANDS: Record<string, () => unknown> = {
-	e: write,
+	e: startDraft,
 	z: undo,
 	o: lookInside,
 	"/": () => focusOn("search"),

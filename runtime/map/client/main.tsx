@@ -1,6 +1,8 @@
 import { render } from "preact";
 import { setTheme } from "./actions.ts";
+import { followSharedLink } from "./app-link.ts";
 import { openSession, watchSessions } from "./connection.ts";
+import { keepingFocus } from "./focus.ts";
 import { onKey } from "./keys.ts";
 import { onUpdate, state } from "./state.ts";
 import { Page } from "./views/page.tsx";
@@ -14,10 +16,11 @@ function followTheme(): void {
 
 onUpdate(() => {
 	document.title = state.status ? `${state.status.title} · Accordion` : "Accordion";
-	render(<Page />, document.body);
+	keepingFocus(() => render(<Page />, document.body));
 });
 prefersLight.addEventListener("change", followTheme);
 followTheme();
+followSharedLink();
 addEventListener("keydown", onKey);
 openSession(location.hash.slice(1) || undefined);
 void watchSessions();

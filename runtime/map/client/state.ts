@@ -1,7 +1,7 @@
 // All that the page shows. Components read it, and `update` draws them again.
 import { Mirror } from "../../../protocol/mirror.ts";
 import { spanOf } from "../shared/offers.ts";
-import type { ActivityEntry, ListedSession, PastRequest, Results, Status } from "../shared/wire.ts";
+import type { ActivityEntry, ListedSession, PastRequest, Results, SearchHit, Status } from "../shared/wire.ts";
 import { sizerOf } from "../shared/words.ts";
 
 export type Tab = "map" | "transcript" | "activity";
@@ -11,44 +11,75 @@ export interface Selection {
 	focus: string;
 }
 
-/** What belongs to one session, and is forgotten on a switch. */
-export const blankSession = (): SessionState => ({
-	tree: new Mirror(),
-	status: undefined,
-	scores: {},
-	requests: [],
-	activity: [],
-	opened: new Set(),
-	selection: undefined,
-	query: "",
-	hits: undefined,
-	wanted: null,
-	isWriting: false,
-});
+/** A digest that the user is writing. */
+export interface Draft {
+	/** The block, step or range that it will stand for. */
+	target: string;
+	/** Absent until they type. */
+	text?: string;
+}
 
-interface SessionState {
-	tree: Mirror;
-	status: Status | undefined;
-	scores: Record<string, number>;
-	requests: PastRequest[];
-	activity: ActivityEntry[];
+/** Why the session has been silent for more than a moment. */
+export type Outage = "silent" | "ended" | "server-gone" | "revoked";
+
+/** Where the user is in a session. It outlasts batches, reloads and lost connections. */
+interface Place {
 	/** The folded groups that the user is looking into. They stay folded for the model. */
 	opened: ReadonlySet<string>;
 	selection: Selection | undefined;
 	query: string;
 	hits: Results["search"] | undefined;
+	/** The hit that was opened last. */
+	hitIndex: number | undefined;
 	/** The request to which the timeline has been dragged. */
 	wanted: number | null;
-	isWriting: boolean;
+	/** By the selection for which each was started. */
+	drafts: ReadonlyMap<string, Draft>;
+	/** The step at which the Transcript's page starts. */
+	transcriptFrom: number;
 }
+
+interface SessionState extends Place {
+	tree: Mirror;
+	status: Status | undefined;
+	scores: Record<string, number>;
+	requests: PastRequest[];
+	activity: ActivityEntry[];
+	/** What the budget that is being typed would fold. */
+	wouldFold: string[] | undefined;
+}
+
+export const blankPlace = (): Place => ({
+	opened: new Set(),
+	selection: undefined,
+	query: "",
+	hits: undefined,
+	hitIndex: undefined,
+	wanted: null,
+	drafts: new Map(),
+	transcriptFrom: 0,
+});
+
+export const blankSession = (): SessionState => ({
+	...blankPlace(),
+	tree: new Mirror(),
+	status: undefined,
+	scores: {},
+	requests: [],
+	activity: [],
+	wouldFold: undefined,
+});
 
 interface State extends SessionState {
 	/** Grows with each diff, as the tree changes in place. */
 	version: number;
 	sessionId?: string;
+	/** The session whose pi serves the page. */
+	ownId?: string;
 	/** Absent when the page shows a saved file. */
 	running?: ListedSession[];
 	isConnected: boolean;
+	outage?: Outage;
 	tab: Tab;
 	/** Draw the whole history at its full size, not just the next request. */
 	whole: boolean;
@@ -96,8 +127,24 @@ export function update(patch: Partial<State>): void {
 export const selectedId = (): string | undefined =>
 	state.selection && spanOf(state.selection.anchor, state.selection.focus);
 
-export const isEditable = (): boolean => Boolean(state.isConnected && state.status?.live && state.status.at === null);
+/** The hit that the inspector shows. */
+export function shownHit(): SearchHit | undefined {
+	const hit = state.hits?.best[state.hitIndex ?? -1];
+	return hit?.id === selectedId() ? hit : undefined;
+}
+
+/** The request that the page has gone back to. */
+export const pastRequest = (): PastRequest | undefined => state.requests[state.status?.at ?? -1];
+
+export const isReachable = (): boolean => state.isConnected && !state.outage;
+
+export const isEditable = (): boolean => Boolean(isReachable() && state.status?.live && state.status.at === null);
 
 export const size = (estimated: number): string => sizerOf(state.tree)(estimated);
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
+
+export function clockOf(time: number): string {
+	const isToday = new Date(time).toDateString() === new Date().toDateString();
+	return new Date(time).toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
+}

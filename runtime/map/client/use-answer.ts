@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 
 /**
- * The newest answer about a subject. It is asked for again when `freshness` changes, and the old one stays meanwhile.
- * Asking waits a moment, so that a run of key presses or diffs costs pi one call.
+ * The newest answer about a subject. It is asked for again when `freshness` changes. The old one stays meanwhile, and
+ * if asking fails. Asking waits a moment, so that a run of key presses or diffs costs pi one call.
  */
 export function useAnswer<Value>(
 	subject: unknown,
@@ -10,12 +10,14 @@ export function useAnswer<Value>(
 	ask: () => Promise<Value> | undefined,
 	waitMs = 30,
 ): Value | undefined {
-	const [answer, setAnswer] = useState<{ subject: unknown; value: Value }>();
+	const [answer, setAnswer] = useState<{ subject: unknown; value: Value | undefined }>();
 	useEffect(() => {
 		let isWanted = true;
 		const timer = setTimeout(async () => {
-			const value = await ask()?.catch(() => undefined);
-			if (isWanted) setAnswer(value === undefined ? undefined : { subject, value });
+			try {
+				const value = await ask();
+				if (isWanted) setAnswer({ subject, value });
+			} catch {}
 		}, waitMs);
 		return () => {
 			isWanted = false;

@@ -1,47 +1,48 @@
-import { statSync } from "node:fs";
+// The page's files. Nothing built is shipped, so its script and styles are bundled when a map is first opened.
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, extname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { agentDir } from "../../agent-dir.ts";
-import { writePrivately } from "./session-registry.ts";
+import { build, stop } from "esbuild";
+
+const TYPES: Record<string, string> = {
+	".html": "text/html; charset=utf-8",
+	".js": "text/javascript; charset=utf-8",
+	".css": "text/css",
+	".svg": "image/svg+xml",
+	".webmanifest": "application/manifest+json",
+};
+const BUNDLED = ["main.tsx", "main.css", "old-link.ts"];
+const COPIED = ["index.html", "old-link.html", "icon.svg", "app.webmanifest"];
 
 const clientFile = (name: string): string => fileURLToPath(new URL(`../client/${name}`, import.meta.url));
 
-const FILES = {
-	"index.html": "text/html; charset=utf-8",
-	"theme.css": "text/css",
-	"page.css": "text/css",
-	"stage.css": "text/css",
-	"panel.css": "text/css",
-	"icon.svg": "image/svg+xml",
-	"app.webmanifest": "application/manifest+json",
-};
-
+/** By file name. */
 export type Assets = Map<string, { type: string; body: string }>;
 
-export async function loadAssets(): Promise<Assets> {
-	const assets: Assets = new Map();
-	for (const [name, type] of Object.entries(FILES))
-		assets.set(name, { type, body: await readFile(clientFile(name), "utf8") });
-	return assets.set("main.js", {
-		type: "text/javascript; charset=utf-8",
-		body: await scriptOf(clientFile("main.tsx")),
+let loading: Promise<Assets> | undefined;
+
+export function loadAssets(): Promise<Assets> {
+	loading ??= load().catch((error) => {
+		loading = undefined;
+		throw error;
 	});
+	return loading;
 }
 
-/** npm gives every file the same modification time, so the time of its last change on this disk counts. */
-const stampOf = (paths: string[]): string => paths.map((path) => statSync(path).ctimeMs).join();
-
-/** Bundling takes longer than all the rest of opening a map, so the script is kept until one of its files changes. */
-async function scriptOf(entry: string): Promise<string> {
-	const file = join(agentDir(), "accordion", ".map", "script.json");
-	try {
-		const { script, paths, stamp } = JSON.parse(await readFile(file, "utf8"));
-		if (paths[0] === entry && stamp === stampOf(paths)) return script;
-	} catch {}
-	const { script, paths } = await (await import("./bundle.ts")).bundle(entry);
-	try {
-		writePrivately(file, { script, paths, stamp: stampOf(paths) });
-	} catch {}
-	return script;
+async function load(): Promise<Assets> {
+	const { outputFiles } = await build({
+		entryPoints: BUNDLED.map(clientFile),
+		bundle: true,
+		minify: true,
+		jsx: "automatic",
+		jsxImportSource: "preact",
+		outdir: "page",
+		write: false,
+		logLevel: "silent",
+	}).finally(stop);
+	const copied = await Promise.all(
+		COPIED.map(async (path) => ({ path, text: await readFile(clientFile(path), "utf8") })),
+	);
+	const files = [...outputFiles, ...copied];
+	return new Map(files.map(({ path, text }) => [basename(path), { type: TYPES[extname(path)] as string, body: text }]));
 }

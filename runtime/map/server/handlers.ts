@@ -1,44 +1,60 @@
+// The answer to each of the page's requests.
+
 import type { Session } from "../../session/session.ts";
+import { SYSTEM } from "../shared/kinds.ts";
 import type { CallName, Params, Results } from "../shared/wire.ts";
 import { READ_ONLY } from "../shared/words.ts";
-import type { MappedSession } from "./mapped-session.ts";
-import { choicesOf } from "./mapped-session.ts";
-import { previewOf } from "./preview.ts";
-import { captionOf, inspect, search, transcript } from "./reading.ts";
+import { previewLimit, setLimit, undo } from "./controls.ts";
+import { previewOf } from "./cost.ts";
+import { captionOf, excerptOf, inspect, search } from "./inspect.ts";
+import { choicesOf, type LiveSession, type MappedSession } from "./mapped-session.ts";
+import { type ShownRequest, systemText, transcript } from "./transcript.ts";
 
-/** One page's view of a source. */
-export interface Viewpoint {
+/** What one page is looking at. */
+export interface PageView {
 	mapped: MappedSession;
-	/** The mapped's session, or that session as it was at a request. */
+	/** The session itself, or a copy of it as it was at a request. */
 	shown: Session;
+	/** That request. */
+	at: number | undefined;
 	rewind(request: number | null): Promise<void>;
+	refresh(): Promise<void>;
 }
 
-function controlsOf({ mapped, shown }: Viewpoint): NonNullable<MappedSession["controls"]> {
-	if (!mapped.controls) throw new Error(READ_ONLY.saved);
-	if (shown !== mapped.session) throw new Error(READ_ONLY.past);
-	return mapped.controls;
+/** Throws if the page may not change the session. */
+function liveOf({ mapped, at }: PageView): LiveSession {
+	if (!mapped.live) throw new Error(READ_ONLY.saved);
+	if (at !== undefined) throw new Error(READ_ONLY.past);
+	return mapped.live;
 }
 
-function editable(view: Viewpoint): Session {
-	controlsOf(view);
-	return view.shown;
+function requestOf({ mapped: { live }, shown, at }: PageView): ShownRequest {
+	const messages = live && at === undefined ? live.engine.preview() : shown.view();
+	return { session: shown, messages, convert: live?.convert ?? ((message) => [message]) };
 }
 
-export const answers: {
-	[Name in CallName]: (view: Viewpoint, params: Params<Name>) => Results[Name] | Promise<Results[Name]>;
+export const handlers: {
+	[Name in CallName]: (view: PageView, params: Params<Name>) => Results[Name] | Promise<Results[Name]>;
 } = {
-	edit: (view, { edit }) => editable(view).propose("user", [edit]),
-	undo: (view) => editable(view).undo() ?? null,
-	limit: (view, { key, size }) => controlsOf(view).limit(key, size),
+	async ping(view) {
+		await view.refresh();
+		return null;
+	},
+	edit(view, { edit }) {
+		liveOf(view);
+		return view.shown.propose("user", [edit]);
+	},
+	undo: (view) => undo(liveOf(view).engine),
+	limit: (view, { key, size }) => setLimit(liveOf(view), key, size),
+	previewLimit: (view, { key, size }) => previewLimit(liveOf(view), key, size),
 	async preview(view, { edits }) {
-		controlsOf(view);
+		liveOf(view);
 		await view.mapped.timeline.catchUp();
 		return edits.map((edit) => previewOf(view.mapped, edit));
 	},
-	catalog: (view) => choicesOf(controlsOf(view).host),
+	catalog: (view) => choicesOf(liveOf(view).host),
 	async attach(view, { names }) {
-		const { host } = controlsOf(view);
+		const { host } = liveOf(view);
 		// A path is code to run, so a new one is only taken at pi's own prompt.
 		const unknown = names.find((name) => !choicesOf(host).some((choice) => choice.name === name));
 		if (unknown !== undefined)
@@ -46,9 +62,17 @@ export const answers: {
 		await host.swap([...new Set(names)]);
 		return null;
 	},
-	inspect: ({ shown }, { id, chars }) => inspect(shown, id, chars),
+	async inspect(view, { id, chars }) {
+		if (id === SYSTEM) {
+			const texts = requestOf(view).messages.flatMap((each) => (each.role === "system" ? systemText(each) : []));
+			return { ...excerptOf(texts.join("\n\n"), chars), events: [] };
+		}
+		const { timeline } = view.mapped;
+		await timeline.catchUp();
+		return { ...inspect(view.shown.tree, id, chars), events: timeline.eventsOf(id, view.at) };
+	},
 	captions: ({ shown }, { ids }) => ids.map((id) => captionOf(shown.tree, id)),
-	transcript: ({ shown }, { page }) => transcript(shown, page),
+	transcript: (view, { fromStep }) => transcript(requestOf(view), fromStep),
 	search: ({ shown }, { query }) => search(shown.tree, query),
 	async rewind(view, { request }) {
 		await view.rewind(request);

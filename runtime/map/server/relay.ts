@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import type { SessionRegistry } from "./session-registry.ts";
 
-const KNOCKS = { count: 50, everyMs: 100 };
+const ATTEMPTS = { count: 50, everyMs: 100 };
 
 /** Joins a page's socket to another session's server, so that one address and one forwarded port reach them all. */
 export async function relay(page: WebSocket, registry: SessionRegistry, id: string): Promise<void> {
 	let address = registry.requestServer(id);
-	for (let knocks = 1; !address && knocks < KNOCKS.count && page.readyState === page.OPEN; knocks++) {
-		await sleep(KNOCKS.everyMs, undefined, { ref: false });
+	for (let attempt = 1; !address && attempt < ATTEMPTS.count && page.readyState === page.OPEN; attempt++) {
+		await sleep(ATTEMPTS.everyMs, undefined, { ref: false });
 		address = registry.requestServer(id);
 	}
 	if (!address || page.readyState !== page.OPEN) return page.close();

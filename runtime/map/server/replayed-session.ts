@@ -1,14 +1,14 @@
-import { setImmediate as yieldToPi } from "node:timers/promises";
 import type { Entry } from "../../formats/messages.ts";
 import type { Log } from "../../session/log.ts";
 import { Session } from "../../session/session.ts";
+import { TimeSlice } from "../../time-slice.ts";
 
-/** Replaying hands the thread back to pi this often. */
+/** A long replay lets pi run at least this often. */
 const SLICE_MS = 8;
 
 export type Entries = Pick<Log, "getLeafId" | "getEntry">;
 
-/** A read-only session that is played forward through another's entries. */
+/** A read-only copy of a session, which reads the entries that it is given one at a time. */
 export class ReplayedSession {
 	readonly session: Session;
 	/** The entries played so far. */
@@ -26,15 +26,13 @@ export class ReplayedSession {
 
 	/** `watch` is called before each entry, and what it returns after. */
 	async play(entries: Entry[], watch?: (entry: Entry) => (() => void) | undefined): Promise<void> {
-		let sliceStart = performance.now();
+		const slice = new TimeSlice(SLICE_MS);
 		for (const entry of entries) {
 			const after = watch?.(entry);
 			this.played.push(entry);
 			this.session.catchUp();
 			after?.();
-			if (performance.now() - sliceStart < SLICE_MS) continue;
-			await yieldToPi();
-			sliceStart = performance.now();
+			if (slice.isOver) await slice.next();
 		}
 	}
 }

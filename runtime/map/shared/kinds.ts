@@ -6,6 +6,7 @@ import { type Outline, rangeOf, sizeOf } from "../../../protocol/outline.ts";
 export const KINDS = {
 	system: { name: "System and tools", color: "#8b95a7" },
 	digest: { name: "Digests", color: "#c9a27e" },
+	notes: { name: "The model's notes", color: "#e879d9" },
 	prompt: { name: "Prompts", color: "#fbbf3c" },
 	text: { name: "Replies", color: "#f78fb3" },
 	thinking: { name: "Thinking", color: "#c49bfa" },
@@ -14,7 +15,7 @@ export const KINDS = {
 	result: { name: "Tool output", color: "#56b6f2" },
 	image: { name: "Images", color: "#fb8f55" },
 	shell: { name: "Your shell", color: "#a9d75a" },
-	note: { name: "Notes", color: "#c3c08f" },
+	note: { name: "Other messages", color: "#c3c08f" },
 };
 export type Kind = keyof typeof KINDS;
 
@@ -28,10 +29,10 @@ export const kindOf = (block: Block): Kind => (block.kind === "result" && isRead
 
 export const isFileTool = (block: Block): boolean => isRead(block) || isWriting(block);
 
-/** The next request by kind. It adds up to the tree's own count. */
-export function sentByKind(tree: Outline, overhead: number): [Kind, number][] {
+/** The next request by kind. It adds up to the tree's own count. `notes` is the share of the digests that notes take. */
+export function sentByKind(tree: Outline, overhead: number, notes = 0): [Kind, number][] {
 	const sums = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, 0])) as Record<Kind, number>;
-	sums.system = overhead;
+	Object.assign(sums, { system: overhead, notes, digest: -notes });
 	for (const node of tree.visible()) {
 		if (node.kind === "group") sums.digest += sizeOf(node);
 		else for (const block of node.blocks) sums[block.state === "folded" ? "digest" : kindOf(block)] += sizeOf(block);

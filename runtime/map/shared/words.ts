@@ -34,7 +34,7 @@ const BLOCKS: Record<Block["kind"], string> = {
 	result: "Result",
 	image: "Image",
 	shell: "Your shell",
-	note: "Note",
+	note: "Message",
 };
 
 export const nameOf = (actor: Actor | undefined): string =>
@@ -113,8 +113,16 @@ export function doneOf(op: Edit["op"], before: number, { verdicts, tokens }: Out
 	return [`${DONE[op]} ${accepted.join(", ")}.${effect}`, ...refusals].join("\n");
 }
 
-export const undoneOf = (by: Actor | null | undefined): string =>
-	by ? `Undid the last revision by ${nameOf(by)}.` : "There is nothing to undo.";
+const REVISIONS: Record<string, string> = {
+	user: "your last edit",
+	agent: "the agent's hold",
+	net: "the safety net's folds",
+	compaction: "a compaction",
+};
+
+/** What undoing a revision takes back. */
+export const undoableOf = (revision: { by: Actor } | undefined): string | undefined =>
+	revision && (REVISIONS[revision.by] ?? `${nameOf(revision.by)}'s last batch`);
 
 /** Agents start many commands by changing folder, which says nothing. */
 export const withoutCd = (command: string): string => command.replace(/\bcd (?:"[^"]*"|\S+) && /, "");

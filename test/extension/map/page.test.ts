@@ -215,7 +215,7 @@ test("the page connects again after /reload, a handoff and /new, and pi still qu
 	await pi.prompt("A FRESH START");
 	await page.getByRole("heading", { name: "A FRESH START" }).waitFor();
 	expect(await pi.quit()).toBe(0);
-	await page.shows("Reconnecting…");
+	await page.shows("pi has quit");
 	expect(globSync(join(home.agentDir, "accordion", ".map", "*", "*", "card.json"))).toEqual([]);
 });
 
@@ -245,5 +245,5 @@ test("the app lists running sessions, which start a server only when it asks, an
 	await second.kill();
 	await page.getByRole("navigation").getByText("THE SECOND").waitFor({ state: "detached" });
 	await app.stop();
-	expect((await startCommand(["app"], home.env)).url).toBe(app.url);
+	expect(new URL((await startCommand(["app"], home.env)).url).port).toBe(new URL(app.url).port);
 });

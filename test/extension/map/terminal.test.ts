@@ -49,7 +49,7 @@ test("the terminal map folds, pins, groups, undoes and swaps the conductor, and 
 	await press("Enter Right", "Inside s4-5, folded by you");
 	expect(await nextRequest()).toMatch(/\[folded s2\.3.*file2_line40.*\[folded s4-5/s);
 
-	await press("z", "Undid the last revision by you");
+	await press("z", "Undid your last edit");
 	expect(await nextRequest()).toContain("file4_line40");
 	await press("c", "Choose a conductor");
 	await press("Enter", "aardvark (running)");

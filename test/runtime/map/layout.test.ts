@@ -6,7 +6,7 @@ import { layOut } from "../../../runtime/map/client/tiles/layout.ts";
 import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
 import { prompt, read, session, step, type TestSession, tail } from "../../support/session.ts";
 
-const LENS = { width: 800, height: 500, opened: new Set<string>(), whole: false, zoom: 1, isLive: true };
+const LENS = { width: 800, height: 500, opened: new Set<string>(), whole: false, zoom: 1, hasLimits: true };
 
 function drawn(shown: TestSession, options: object = {}) {
 	const layout = layOut(new Mirror().apply(new DiffCursor().next(shown.tree)), { ...LENS, ...options });

@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
+import { createMessageConnection } from "vscode-jsonrpc/node";
 import { WebSocket } from "ws";
 import { type ServerOptions, serveMap } from "../../../runtime/map/server/server.ts";
 import { Timeline } from "../../../runtime/map/server/timeline.ts";
+import { SocketReader, SocketWriter } from "../../../runtime/map/shared/rpc.ts";
 import { cleanUp } from "../../support/clean-up.ts";
 import { scratchFolder } from "../../support/home.ts";
 import { prompt, read, session, step, tail } from "../../support/session.ts";
@@ -12,8 +14,8 @@ import { prompt, read, session, step, tail } from "../../support/session.ts";
 async function serve(options: ServerOptions = {}) {
 	vi.stubEnv("PI_CODING_AGENT_DIR", scratchFolder());
 	const shown = session(prompt("SECRET"), step(read("a.ts")), tail());
-	const about = () => ({ title: "SECRET", cwd: "", model: "", working: false, tokens: 0, budget: 0 });
-	const mapped = { session: shown, timeline: new Timeline(shown.log), about, problems: [] };
+	const summary = () => ({ title: "SECRET", cwd: "", model: "", working: false, tokens: 0, budget: 0 });
+	const mapped = { session: shown, timeline: new Timeline(shown.log), summary, spent: () => 0, key: "", problems: [] };
 	const server = await serveMap({ own: { id: "own", mapped }, ...options });
 	cleanUp(server.close);
 	return server;
@@ -32,12 +34,10 @@ async function connect(url: string | URL, headers: Record<string, string> = {}) 
 	return socket;
 }
 
-async function answerTo(socket: WebSocket, message: string | object) {
-	const answer = new Promise((resolve) =>
-		socket.on("message", (data) => "call" in JSON.parse(String(data)) && resolve(JSON.parse(String(data)))),
-	);
-	socket.send(typeof message === "string" ? message : JSON.stringify({ call: 1, ...message }));
-	return answer;
+function rpcOver(socket: WebSocket) {
+	const rpc = createMessageConnection(new SocketReader(socket), new SocketWriter(socket));
+	rpc.listen();
+	return rpc;
 }
 
 test("pages, data and sockets need the token, the page's own Origin and a loopback Host", async () => {
@@ -88,13 +88,22 @@ test("a token is not reused when its port has been taken", async () => {
 
 test("a wrong call is answered with its cause, and a saved file takes no edit", async () => {
 	const socket = await connect(`${(await serve()).url}socket`);
-	const error = (cause: RegExp) => ({ error: expect.stringMatching(cause) });
-	expect(await answerTo(socket, "{")).toMatchObject(error(/JSON/));
-	expect(await answerTo(socket, { name: "inspect", params: { id: 4 } })).toMatchObject(error(/expected string/));
-	expect(await answerTo(socket, { name: "rewind", params: { request: 99 } })).toMatchObject(error(/no request 100/));
-	const edit = { op: "fold", id: "s2.2" };
-	expect(await answerTo(socket, { name: "edit", params: { edit } })).toMatchObject(error(/read-only/));
-	expect(await answerTo(socket, { name: "inspect", params: { id: "s1.1", chars: 3 } })).toMatchObject({
-		result: { text: "SEC", omitted: 3 },
-	});
+	const rpc = rpcOver(socket);
+	await expect(rpc.sendRequest("inspect", { id: 4 })).rejects.toThrow(/expected string/);
+	await expect(rpc.sendRequest("constructor", {})).rejects.toThrow(/Unhandled method/);
+	await expect(rpc.sendRequest("rewind", { request: 99 })).rejects.toThrow(/^There is no request 100/);
+	await expect(rpc.sendRequest("edit", { edit: { op: "fold", id: "s2.2" } })).rejects.toThrow(/read-only/);
+	expect(await rpc.sendRequest("inspect", { id: "s1.1", chars: 3 })).toMatchObject({ text: "SEC", omitted: 3 });
+	socket.send("{");
+	await once(socket, "close");
+});
+
+test("revoking ends the link, its tickets and its open sockets", async () => {
+	const server = await serve();
+	const [url, ticket] = [server.url, server.ticket()];
+	const socket = await connect(`${url}socket`);
+	server.revoke();
+	await once(socket, "close");
+	const statuses = await Promise.all([url, ticket, server.url].map(async (each) => (await request(each)).status));
+	expect(statuses).toEqual([403, 403, 200]);
 });

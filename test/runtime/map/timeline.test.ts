@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { sizeOf } from "../../../protocol/outline.ts";
-import { previewOf } from "../../../runtime/map/server/preview.ts";
-import { transcript } from "../../../runtime/map/server/reading.ts";
+import { previewOf } from "../../../runtime/map/server/cost.ts";
 import { Timeline } from "../../../runtime/map/server/timeline.ts";
+import { transcript } from "../../../runtime/map/server/transcript.ts";
 import { prompt, read, reply, session, step, tail } from "../../support/session.ts";
 
 function mapped() {
@@ -55,7 +55,7 @@ test("each request can be seen as it was, going back and going forward", async (
 		[1, "s1 s2"],
 		[2, "s1 s2 s3"],
 	] as const) {
-		replay = await timeline.rewind(request, shown, replay);
+		replay = await timeline.rewind(request, undefined, replay);
 		const { tree } = replay.session;
 		expect(
 			tree
@@ -80,9 +80,9 @@ test("the transcript is the request, with what other extensions add", () => {
 	shown.edit("group s2-3");
 	shown.edit("fold s4.2");
 	shown.screen([...shown.branch.items.map((item) => item.stored), ...prompt("ADDED")]);
-	const { passages } = transcript(shown, 0);
-	expect(passages.map(({ id }) => id).join(" ")).toBe("s1.1 s2-3 s4.1 s4.2 s5.1 s5.2 s6.1 ");
-	expect(passages[3].text).toMatch(/^\[folded s4\.2/);
-	expect(passages.at(-1)).toMatchObject({ title: "From another extension", text: "ADDED" });
-	expect(passages.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(shown.tree.tokens);
+	const { parts } = transcript({ session: shown, messages: shown.view(), convert: (each) => [each] }, 0);
+	expect(parts.map(({ id }) => id).join(" ")).toBe("s1.1 s2-3 s4.1 s4.2 s5.1 s5.2 s6.1 ");
+	expect(parts[3].text).toMatch(/^\[folded s4\.2/);
+	expect(parts.at(-1)).toMatchObject({ title: "From another extension", text: "ADDED" });
+	expect(parts.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(shown.tree.tokens);
 });

@@ -1,27 +1,34 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { parseId } from "../../../../protocol/ids.ts";
 import { isBlock } from "../../../../protocol/outline.ts";
 import { kindOf, SYSTEM } from "../../shared/kinds.ts";
 import { groupsAround } from "../../shared/offers.ts";
 import { headingOf, sizesOf, stateOf } from "../../shared/words.ts";
 import { toggleOpened } from "../actions.ts";
 import { call } from "../connection.ts";
-import { isEditable, size, state, update } from "../state.ts";
+import { isEditable, pastRequest, shownHit, size, state, update } from "../state.ts";
 import { useAnswer } from "../use-answer.ts";
 import { IdLink } from "../views/activity.tsx";
 import { IconButton } from "../views/icon.tsx";
-import { PlainText } from "../views/plain-text.tsx";
 import { Swatch } from "../views/swatch.tsx";
 import { DigestEditor } from "./digest-editor.tsx";
+import { NodeHistory } from "./node-history.tsx";
+import { DigestText, FullText } from "./node-texts.tsx";
 import { EditOffers } from "./offers.tsx";
 
 const FIRST_CHARS = 30_000;
 const LINKED_GROUPS = 5;
 
 export function Inspector({ id }: { id: string }): VNode {
-	const { tree, version, isPanelWide, isWriting } = state;
-	const [chars, setChars] = useState(FIRST_CHARS);
-	const seen = useAnswer(id, `${version} ${chars}`, () => call("inspect", { id, chars }));
+	const { tree, version, isPanelWide } = state;
+	const [hit, draft] = [shownHit(), state.drafts.get(id)];
+	const [wantedChars, setWantedChars] = useState(FIRST_CHARS);
+	const chars = Math.max(wantedChars, hit ? hit.at + FIRST_CHARS / 10 : 0);
+	const exists = (parseId(id)?.last ?? 0) <= tree.steps.length;
+	const freshness = `${version} ${chars} ${state.activity.length}`;
+	const inspection = useAnswer(id, freshness, () => (exists ? call("inspect", { id, chars }) : undefined));
+	if (!exists) return <NotYet id={id} />;
 	const node = tree.node(id);
 	const block = node && isBlock(node) ? node : undefined;
 	const isFolded = node && "state" in node && node.state === "folded";
@@ -29,7 +36,7 @@ export function Inspector({ id }: { id: string }): VNode {
 	const around = groupsAround(tree, id).slice(-LINKED_GROUPS);
 	const standing = stateOf(tree, id);
 	return (
-		<section class="inspector" aria-label="Inspector">
+		<section id="inspector" class="inspector" aria-label="Inspector" tabIndex={-1}>
 			<div class="row top">
 				{kind && <Swatch kind={kind} />}
 				{id !== SYSTEM && <code id="selected">{id}</code>}
@@ -40,7 +47,7 @@ export function Inspector({ id }: { id: string }): VNode {
 					label={isPanelWide ? "Narrow the inspector" : "Widen the inspector"}
 					onClick={() => update({ isPanelWide: !isPanelWide })}
 				/>
-				<IconButton name="close" label="Close the inspector" onClick={() => update({ selection: undefined })} />
+				<CloseButton />
 			</div>
 			<div aria-live="polite">
 				<h3>{headingOf(tree, id)}</h3>
@@ -59,29 +66,38 @@ export function Inspector({ id }: { id: string }): VNode {
 					)}
 				</p>
 			)}
-			{isEditable() && !isWriting && <EditOffers id={id} />}
-			<div class="texts">
-				{isWriting && seen ? (
-					<DigestEditor id={id} first={seen.digest ?? ""} />
-				) : (
-					isFolded &&
-					seen && (
-						<section class="digest" aria-label="Digest">
-							<h2>Digest</h2>
-							<PlainText text={seen.digest ?? ""} />
-						</section>
-					)
-				)}
-				<section aria-label="Full text">
-					<h2>{block || id === SYSTEM ? (seen?.image ? "Image" : "Full text") : "What it holds"}</h2>
-					{seen && <PlainText {...seen} />}
-					{seen && seen.omitted > 0 && (
-						<button type="button" class="more" onClick={() => setChars(chars * 10)}>
-							Show more ({seen.omitted.toLocaleString("en")} characters are left)
-						</button>
-					)}
-				</section>
-			</div>
+			{inspection && <NodeHistory events={inspection.events} />}
+			{isEditable() && !draft && <EditOffers id={id} />}
+			{inspection && (
+				<div class="texts">
+					{draft && <DigestEditor id={id} draft={draft} current={inspection.digest ?? ""} />}
+					{!draft && isFolded && <DigestText digest={inspection.digest ?? ""} />}
+					<FullText
+						name={block || id === SYSTEM ? "Full text" : "What it holds"}
+						inspection={inspection}
+						hit={hit}
+						showMore={() => setWantedChars(chars * 10)}
+					/>
+				</div>
+			)}
 		</section>
 	);
 }
+
+/** The selection stays while the timeline shows a time before it. */
+function NotYet({ id }: { id: string }): VNode {
+	return (
+		<section id="inspector" class="inspector" aria-label="Inspector" tabIndex={-1}>
+			<div class="row top">
+				<code id="selected">{id}</code>
+				<b />
+				<CloseButton />
+			</div>
+			<p class="standing">{pastRequest() ? "It came after this request." : "It is not on this branch."}</p>
+		</section>
+	);
+}
+
+const CloseButton = (): VNode => (
+	<IconButton name="close" label="Close the inspector" onClick={() => update({ selection: undefined })} />
+);

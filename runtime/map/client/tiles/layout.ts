@@ -37,8 +37,8 @@ export interface LayoutOptions {
 	opened: ReadonlySet<string>;
 	whole: boolean;
 	zoom: number;
-	/** A saved file has no tail and no budget. */
-	isLive: boolean;
+	/** Whether the tail and the budget are known. They are not for a saved file, or a request that did not record them. */
+	hasLimits: boolean;
 }
 
 interface Scale {
@@ -53,7 +53,7 @@ export function layOut(tree: Mirror, options: LayoutOptions): Layout {
 	const groups = nodes.reduce((count, node) => count + (node.kind === "group" ? 1 : 0), 0);
 	const count = nodes.reduce((sum, node) => sum + (node.kind === "group" ? 1 : node.blocks.length), 1);
 	const tokens = Math.max(1, options.whole ? tree.totals.overhead + tree.fullSizeIn() : tree.tokens);
-	const showsRoom = options.isLive && !options.whole;
+	const showsRoom = options.hasLimits && !options.whole;
 	const capacity = showsRoom ? Math.max(tokens, Math.min(tree.budget, tokens * 1.35)) : tokens;
 	const scaleAt = (area: number): Scale => ({
 		area,
@@ -127,7 +127,7 @@ function place(tree: Mirror, options: LayoutOptions, scale: Scale): Layout {
 	};
 
 	const { overhead, tailStart } = tree.totals;
-	const tailFrom = options.isLive ? tailStart : Number.POSITIVE_INFINITY;
+	const tailFrom = options.hasLimits ? tailStart : Number.POSITIVE_INFINITY;
 	// An unfolded group may reach into the tail, and then only its members are drawn.
 	const split = (node: Step | Group): (Step | Group)[] =>
 		node.kind === "group" && node.first < tailFrom && tailFrom <= node.last
@@ -138,7 +138,7 @@ function place(tree: Mirror, options: LayoutOptions, scale: Scale): Layout {
 	flow(members.slice(0, cold), 0, overhead);
 	if (cold < members.length) band(members.slice(cold), 0);
 
-	if (options.isLive && !options.whole && tree.tokens < tree.budget) {
+	if (options.hasLimits && !options.whole && tree.tokens < tree.budget) {
 		const h = Math.min(((tree.budget - tree.tokens) * scale.area) / width, options.height - layout.height - PAD.page);
 		layout.free = { ...boxAt(0), h: Math.max(HEAD, Math.floor(h)) };
 		layout.height += layout.free.h;

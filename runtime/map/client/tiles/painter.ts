@@ -56,6 +56,7 @@ export class Painter {
 		const id = selectedId();
 		const span = spanSelected(id, layout);
 		const focused = state.selection && tileFor(layout, state.selection.focus);
+		const wouldFold = isAmong(state.wouldFold);
 		const rings: [Box, Tile][] = [];
 		for (const row of rowsIn(layout, view.y, view.y + view.h)) {
 			pen.opacity = 1;
@@ -73,6 +74,7 @@ export class Painter {
 				const isOutside = span ? tile.step < span.first || tile.step > span.last : !this.#isFound(tile);
 				pen.opacity = (origin ? 1 : 0.15 + 0.85 * progress) * (isOutside && !tile.heads ? DIMMED : 1);
 				paintTile(pen, tile, box);
+				if (!tile.heads && wouldFold(tile)) pen.pleats(box, pen.palette.ground, 0.8);
 				if (!tile.heads) this.#drawn.set(tile.id, box);
 				if (tile === focused || tile === hovered) rings.push([box, tile]);
 			}
@@ -115,6 +117,12 @@ export class Painter {
 		if (node?.kind !== "group") return this.#hits.ids.has(id);
 		return this.#hits.steps.some((step) => node.first <= step && step <= node.last);
 	}
+}
+
+/** Tells whether a tile is one of these blocks, or lies in one of these ranges. */
+function isAmong(ids: string[] = []): (tile: Tile) => boolean {
+	const ranges = ids.flatMap((id) => (id.includes(".") ? [] : (parseId(id) ?? [])));
+	return ({ id, step }) => ids.includes(id) || ranges.some(({ first, last }) => first <= step && step <= last);
 }
 
 /** The steps of a selection that is more than one tile. */

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { select, toggleOpened } from "../actions.ts";
 import { lookInside } from "../keys.ts";
-import { state } from "../state.ts";
-import { tileAfter, tileAt, tileFor } from "./find.ts";
+import { pastRequest, state } from "../state.ts";
+import { rowsIn, tileAfter, tileAt, tileFor } from "./find.ts";
 import { HEAD, layOut } from "./layout.ts";
 import { Painter } from "./painter.ts";
 import type { Tile } from "./strips.ts";
@@ -16,14 +16,16 @@ export function TileMap(): VNode {
 	const painter = useRef<Painter>(null);
 	/** Whether the newest blocks are kept in view. */
 	const follows = useRef(true);
+	/** The tile at the top of the window and how far it is scrolled past. A new layout keeps it there. */
+	const anchor = useRef<{ id: string; offset: number; top: number }>(undefined);
 	const pressed = useRef<Tile | undefined>(undefined);
 	const [[width, height], setSize] = useState<[number, number]>([0, 0]);
 	const [pointer, setPointer] = useState<MouseEvent>();
 	const { tree, version, opened, whole, zoom, selection } = state;
-	const isLive = Boolean(state.status?.live);
+	const hasLimits = Boolean(pastRequest() ? pastRequest()?.limits : state.status?.live);
 	const layout = useMemo(
-		() => (width > 0 ? layOut(tree, { width, height, opened, whole, zoom, isLive }) : undefined),
-		[tree, version, width, height, opened, whole, zoom, isLive],
+		() => (width > 0 ? layOut(tree, { width, height, opened, whole, zoom, hasLimits }) : undefined),
+		[tree, version, width, height, opened, whole, zoom, hasLimits],
 	);
 	const focused = layout && selection && tileFor(layout, selection.focus);
 	const tileUnder = ({ clientX, clientY }: MouseEvent): Tile | undefined => {
@@ -53,7 +55,14 @@ export function TileMap(): VNode {
 		};
 	}, []);
 	useLayoutEffect(() => {
-		if (follows.current && !selection && layout) scroller.current?.scrollTo(0, layout.height);
+		const box = scroller.current;
+		const kept = layout && anchor.current && tileFor(layout, anchor.current.id);
+		if (!box || !layout) return;
+		if (follows.current && !selection) box.scrollTop = layout.height;
+		else if (kept && anchor.current) {
+			box.scrollTop = kept.y + Math.min(anchor.current.offset, kept.h);
+			anchor.current.top = box.scrollTop;
+		}
 	}, [layout]);
 	useLayoutEffect(() => {
 		const box = scroller.current;
@@ -64,7 +73,12 @@ export function TileMap(): VNode {
 	useLayoutEffect(paint);
 
 	const onScroll = (): void => {
-		follows.current = (scroller.current?.scrollTop ?? 0) + height >= (layout?.height ?? 0) - HEAD;
+		const top = scroller.current?.scrollTop ?? 0;
+		if (layout && top !== anchor.current?.top) {
+			const first = rowsIn(layout, top, top + height)[0]?.tiles[0];
+			anchor.current = first && { id: first.id, offset: top - first.y, top };
+			follows.current = top + height >= layout.height - HEAD;
+		}
 		if (pointer) setPointer(undefined);
 		else paint();
 	};

@@ -4,8 +4,7 @@ import { shortCount } from "../../../tree/describe.ts";
 import type { ActivityEntry } from "../../shared/wire.ts";
 import { nameOf } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";
-import { state } from "../state.ts";
-import { clockOf } from "./timeline.tsx";
+import { clockOf, state } from "../state.ts";
 
 const PAGE = 200;
 

@@ -4,10 +4,10 @@ import { plural } from "../../../tree/describe.ts";
 import type { Status } from "../../shared/wire.ts";
 import { attempt } from "../actions.ts";
 import { call } from "../connection.ts";
-import { focusOn } from "../keys.ts";
-import { dollars, isEditable, size, state } from "../state.ts";
+import { dollars, isEditable, state } from "../state.ts";
 import { useAnswer } from "../use-answer.ts";
 import { Icon } from "./icon.tsx";
+import { LimitField } from "./limit-field.tsx";
 
 type Live = NonNullable<Status["live"]>;
 
@@ -15,36 +15,9 @@ export function Controls(): VNode {
 	return (
 		<fieldset class="controls" disabled={!isEditable()}>
 			<ConductorPicker {...(state.status?.live as Live)} />
-			<Limit name="Budget" setting="budget" />
-			<Limit name="Tail" setting="tail" />
+			<LimitField name="Budget" setting="budget" />
+			<LimitField name="Tail" setting="tail" />
 		</fieldset>
-	);
-}
-
-function Limit({ name, setting }: { name: string; setting: "budget" | "tail" }): VNode {
-	const [typed, setTyped] = useState<string>();
-	const commit = async (): Promise<void> => {
-		setTyped(undefined);
-		if (typed !== undefined) await attempt(() => call("limit", { key: setting, size: typed.trim() || "default" }));
-	};
-	return (
-		<label title="Tokens, such as 60k, or a share of the window, such as 50%. Empty is the default.">
-			<span>{name}</span>
-			<input
-				type="text"
-				maxLength={40}
-				value={typed ?? size(state.tree.totals[setting])}
-				onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-				onFocus={({ currentTarget }) => currentTarget.select()}
-				onBlur={commit}
-				onKeyDown={({ key, currentTarget }) => {
-					if (key === "Escape") setTyped(undefined);
-					if (key !== "Enter") return;
-					currentTarget.blur();
-					focusOn("tiles");
-				}}
-			/>
-		</label>
 	);
 }
 
@@ -59,6 +32,7 @@ function ConductorPicker({ hasNet, conductors }: Live): VNode {
 	const [isSwapping, setSwapping] = useState(false);
 	const catalog = useAnswer("catalog", openings, () => (openings > 0 ? call("catalog", {}) : undefined), 0) ?? [];
 	const attach = async (names: string[]): Promise<void> => {
+		if (isSwapping) return;
 		setSwapping(true);
 		await attempt(async () => {
 			await call("attach", { names });
@@ -85,7 +59,7 @@ function ConductorPicker({ hasNet, conductors }: Live): VNode {
 				{spent > 0 && <small>{dollars(spent)}</small>}
 				<Icon name="down" />
 			</button>
-			<fieldset id="conductors" popover="auto" disabled={isSwapping}>
+			<fieldset id="conductors" popover="auto" aria-busy={isSwapping}>
 				{catalog.map(({ name, description }) => {
 					const isChosen = chosen.includes(name);
 					const attached = conductors[chosen.indexOf(name)];

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { idIn } from "../../shared/offers.ts";
-import { nameOf } from "../../shared/words.ts";
-import { attempt, reveal, toggleTheme, undo } from "../actions.ts";
+import { attempt, openHit, reveal, toggleTheme, undo } from "../actions.ts";
 import { call } from "../connection.ts";
-import { focusOn } from "../keys.ts";
-import { isEditable, state, update } from "../state.ts";
+import { focusWork, hitRows } from "../focus.ts";
+import { isEditable, pastRequest, state, update } from "../state.ts";
 import { Icon, IconButton } from "./icon.tsx";
+import { headlineOf } from "./outage.tsx";
+import { Logo } from "./sidebar.tsx";
 
 const TYPING_MS = 120;
 
@@ -22,14 +23,16 @@ export function Header(): VNode {
 					onClick={() => update({ showsSessions: !state.showsSessions })}
 				/>
 			) : (
-				status && !status.live && <img src="icon.svg" alt="Accordion" width="32" height="32" />
+				status && !status.live && <Logo size={32} />
 			)}
 			<div class="titles">
 				<h1 class="clipped">{status?.title}</h1>
 				{status && (
 					<p>
-						<Link />
-						<span class="clipped">{[status.model, status.cwd].filter(Boolean).join(" · ")}</span>
+						<ConnectionState />
+						<span class="clipped">
+							{[pastRequest()?.model ?? status.model, status.cwd].filter(Boolean).join(" · ")}
+						</span>
 					</p>
 				)}
 			</div>
@@ -38,7 +41,7 @@ export function Header(): VNode {
 				<button
 					type="button"
 					disabled={!undoable || !isEditable()}
-					title={undoable ? `Undo the last revision, by ${nameOf(undoable)} (Z)` : "There is nothing to undo"}
+					title={undoable ? `Undo ${undoable} (Z)` : "There is nothing to undo"}
 					onClick={undo}
 				>
 					<Icon name="undo" /> Undo
@@ -50,10 +53,11 @@ export function Header(): VNode {
 	);
 }
 
-function Link(): VNode {
-	const { status, isConnected } = state;
+function ConnectionState(): VNode {
+	const { status, isConnected, outage } = state;
 	const live = status?.working ? ["working", "Working"] : ["running", "Live"];
-	const [look, word] = isConnected ? (status?.live ? live : ["", "Read-only"]) : ["stopped", "Reconnecting…"];
+	const connected = status?.live ? live : ["", "Read-only"];
+	const [look, word] = isConnected && !outage ? connected : ["stopped", outage ? headlineOf(outage) : "Reconnecting…"];
 	return (
 		<span class="link">
 			<i class={`dot ${look}`} />
@@ -66,7 +70,11 @@ function SearchBox(): VNode {
 	const { query, tree } = state;
 	const find = async (): Promise<undefined> => {
 		const hits = await call("search", { query });
-		if (state.query === query && state.tree === tree) update({ hits });
+		if (state.query !== query || state.tree !== tree) return;
+		// New steps change the order of the hits, and the one that is open stays open.
+		const open = state.hits?.best[state.hitIndex ?? -1]?.id;
+		const hitIndex = hits.best.findIndex(({ id }) => id === open);
+		update({ hits, hitIndex: hitIndex < 0 ? undefined : hitIndex });
 	};
 	useEffect(() => {
 		if (!query.trim() || idIn(query)) return update({ hits: undefined });
@@ -74,16 +82,21 @@ function SearchBox(): VNode {
 		return () => clearTimeout(timer);
 	}, [query, tree, tree.steps.length]);
 
-	const onKeyDown = async ({ key }: KeyboardEvent): Promise<void> => {
+	const onKeyDown = async (event: KeyboardEvent): Promise<void> => {
+		const { key } = event;
+		if (key === "ArrowDown") {
+			event.preventDefault();
+			hitRows()[0]?.focus();
+		}
 		if (key !== "Enter" && key !== "Escape") return;
-		const id = idIn(query);
+		const id = key === "Enter" && idIn(query);
 		if (key === "Escape" || id) update({ query: "", hits: undefined });
 		else if (query.trim()) await attempt(find);
-		const target = key === "Enter" && (id ?? state.hits?.best[0]?.id);
-		if (target) reveal(target);
-		if (key === "Enter" && !target) return;
-		document.getElementById("search")?.blur();
-		focusOn("tiles");
+		if (id) reveal(id);
+		else if (state.hits?.total) openHit(0);
+		else if (key === "Enter") return;
+		// After the page has been drawn.
+		queueMicrotask(focusWork);
 	};
 	return (
 		<label class="search">
@@ -97,7 +110,9 @@ function SearchBox(): VNode {
 				spellcheck={false}
 				maxLength={1000}
 				value={query}
-				onInput={({ currentTarget }) => update({ query: currentTarget.value, selection: undefined })}
+				onInput={({ currentTarget }) =>
+					update({ query: currentTarget.value, selection: undefined, hitIndex: undefined })
+				}
 				onKeyDown={onKeyDown}
 			/>
 			{query ? (

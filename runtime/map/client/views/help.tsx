@@ -8,6 +8,7 @@ const KEYS: Record<string, [keys: string, what: string][]> = {
 		["Shift", "With an arrow or a click: a range"],
 		["Enter", "Look inside a folded group"],
 		["/", "Search, or go to an id"],
+		["↑ ↓", "In a search: move between hits"],
 		["[ ]", "An earlier or a later request"],
 		["Esc", "Back"],
 	],

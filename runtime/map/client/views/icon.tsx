@@ -13,6 +13,7 @@ const PATHS = {
 	narrow: "M3 6l4 4-4 4M17 6l-4 4 4 4",
 	minus: "M5 10h10",
 	plus: "M5 10h10M10 5v10",
+	up: "M6 12l4-4 4 4",
 	down: "M6 8l4 4 4-4",
 };
 

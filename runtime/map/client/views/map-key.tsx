@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { state } from "../state.ts";
+import { pastRequest, state } from "../state.ts";
 import { HEAT } from "../tiles/heat.ts";
 
 const LOOKS = { full: "full", pleated: "folded", pinned: "pinned", hollow: "not sent", failed: "failed" };
@@ -28,5 +28,6 @@ function HeatKey(): VNode {
 			</>
 		);
 	}
+	if (pastRequest()) return <>Heat is not recorded for past requests.</>;
 	return <>No conductor has given scores.</>;
 }

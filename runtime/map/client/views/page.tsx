@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { Panel } from "../panel/panel.tsx";
-import { state } from "../state.ts";
+import { isReachable, state } from "../state.ts";
 import { TileMap } from "../tiles/tile-map.tsx";
 import { Activity } from "./activity.tsx";
 import { Header } from "./header.tsx";
 import { Help } from "./help.tsx";
 import { MapKey } from "./map-key.tsx";
-import { Sidebar } from "./sidebar.tsx";
+import { OutageNotice } from "./outage.tsx";
+import { Logo, Sidebar } from "./sidebar.tsx";
 import { Summary } from "./summary.tsx";
 import { TimelineChart } from "./timeline.tsx";
 import { Toolbar } from "./toolbar.tsx";
@@ -17,8 +18,9 @@ export function Page(): VNode {
 	return (
 		<>
 			{(running || status?.live) && <Sidebar />}
-			<main class={state.isConnected ? "" : "stale"}>
+			<main class={isReachable() ? "" : "stale"}>
 				<Header />
+				{state.outage && <OutageNotice outage={state.outage} />}
 				{status ? (
 					<>
 						<Problems problems={status.problems} />
@@ -26,9 +28,9 @@ export function Page(): VNode {
 						<div class={state.isPanelWide && state.selection ? "work wide" : "work"}>
 							<section class="card stage">
 								<Toolbar />
-								{tab === "map" && <TileMap key={state.sessionId} />}
+								{tab === "map" && <TileMap key={status.sessionKey} />}
 								{tab === "map" && <MapKey />}
-								{tab === "transcript" && <Transcript />}
+								{tab === "transcript" && <Transcript key={status.sessionKey} />}
 								{tab === "activity" && <Activity />}
 								<TimelineChart />
 							</section>
@@ -36,7 +38,7 @@ export function Page(): VNode {
 						</div>
 					</>
 				) : (
-					<Waiting />
+					!state.outage && <Waiting />
 				)}
 			</main>
 			{state.showsHelp && <Help />}
@@ -47,14 +49,14 @@ export function Page(): VNode {
 
 function Problems({ problems }: { problems: string[] }): VNode | null {
 	if (problems.length === 0) return null;
-	return <p class="problems">The file is damaged, and the rest of it is shown: {problems.join("; ")}.</p>;
+	return <p class="problems">Not all of the file can be shown: {problems.join("; ")}.</p>;
 }
 
 function Waiting(): VNode {
 	if (state.running?.length !== 0 || state.sessionId) return <p class="empty">Connecting…</p>;
 	return (
 		<div class="empty">
-			<img src="icon.svg" alt="" width="56" height="56" />
+			<Logo size={56} />
 			<h2>No pi session is running</h2>
 			<p>
 				Start pi with Accordion installed, and its map appears here.

@@ -1,29 +1,30 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { plural } from "../../../tree/describe.ts";
+import { plural, shortCount } from "../../../tree/describe.ts";
 import { KINDS, sentByKind } from "../../shared/kinds.ts";
 import type { PastRequest, Status } from "../../shared/wire.ts";
-import { dollars, size, state } from "../state.ts";
+import { dollars, pastRequest, size, state } from "../state.ts";
 import { Controls } from "./controls.tsx";
 import { Swatch } from "./swatch.tsx";
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-function billsUpTo(at: number | null): { billed: number; cached: number; spent: number; last?: PastRequest } {
+function cacheUpTo(at: number | null): { billed: number; cached: number; last?: PastRequest } {
 	const requests = state.requests.slice(0, at === null ? undefined : at + 1);
-	const sum = (key: keyof PastRequest): number => requests.reduce((total, request) => total + request[key], 0);
-	return { billed: sum("tokens"), cached: sum("cached"), spent: sum("cost"), last: requests.at(-1) };
+	const sum = (key: "tokens" | "cached"): number => requests.reduce((total, request) => total + request[key], 0);
+	return { billed: sum("tokens"), cached: sum("cached"), last: requests.at(-1) };
 }
 
 export function Summary(): VNode {
 	const { tree, version } = state;
-	const { live, at } = state.status as Status;
+	const { live, at, notes } = state.status as Status;
+	const past = pastRequest();
 	const { tokens, budget, overhead } = tree.totals;
 	const [kinds, history] = useMemo(
-		() => [sentByKind(tree, overhead), overhead + tree.fullSizeIn()] as const,
-		[tree, version],
+		() => [sentByKind(tree, overhead, notes.tokens), overhead + tree.fullSizeIn()] as const,
+		[tree, version, notes.tokens],
 	);
-	const { billed, cached, spent, last } = useMemo(() => billsUpTo(at), [state.requests, at]);
+	const { billed, cached, last } = useMemo(() => cacheUpTo(at), [state.requests, at]);
 	const isOver = live && at === null && tokens > budget;
 	const whole = Math.max(tokens, budget);
 	const times = history / tokens;
@@ -40,7 +41,7 @@ export function Summary(): VNode {
 							</small>
 						</dd>
 					</div>
-					<Cost spent={spent} hasCache={cached > 0} />
+					<Cost />
 					<Figure name="Unfolded" value={size(history)} hint="The request, if nothing were folded">
 						{times >= 1.1 ? `${times.toFixed(1)}× the request` : plural(tree.steps.length, "step")}
 					</Figure>
@@ -54,7 +55,7 @@ export function Summary(): VNode {
 						</Figure>
 					)}
 				</dl>
-				{live && <Controls />}
+				{past ? <PastLimits {...past} /> : live && <Controls />}
 			</div>
 			<div class="bar">
 				{kinds.map(([kind, count]) => (
@@ -67,6 +68,7 @@ export function Summary(): VNode {
 					<li key={kind}>
 						<Swatch kind={kind} />
 						{KINDS[kind].name} <b>{size(count)}</b>
+						{kind === "notes" && !past && notes.cost > 0 && `${dollars(notes.cost)} to write so far`}
 					</li>
 				))}
 			</ul>
@@ -86,19 +88,38 @@ function Figure(props: { name: string; value: string; hint: string; children?: s
 	);
 }
 
-/** A provider that has never reported a hit is taken to have no cache. */
-function Cost({ spent, hasCache }: { spent: number; hasCache: boolean }): VNode | null {
-	const { live, at } = state.status as Status;
-	const { tokens, scale } = state.tree.totals;
-	if (!live?.prices?.input || at !== null)
-		return spent > 0 ? <Figure name="Spent" value={dollars(spent)} hint="What the requests cost" /> : null;
-	const { input, cacheRead, cacheWrite } = live.prices;
-	const cached = hasCache ? Math.min(live.cached, tokens) : 0;
-	const cost = ((cached * cacheRead + (tokens - cached) * (cacheWrite || input)) * scale) / 1e6;
-	const hint = `The input of the next request, with ${size(cached)} tokens from the cache if it is still warm`;
+function Cost(): VNode | null {
+	const { live, spent } = state.status as Status;
+	const past = pastRequest();
+	if (past?.spent) {
+		return (
+			<Figure name="Its cost" value={dollars(past.cost)} hint="What pi recorded for this request and its reply">
+				{`${dollars(past.spent)} by then`}
+			</Figure>
+		);
+	}
+	if (past || !live?.forecast)
+		return !past && spent > 0 ? <Figure name="Spent" value={dollars(spent)} hint="As pi adds it up" /> : null;
+	const { cost, cached, cacheMiss } = live.forecast;
+	const cache = cacheMiss ? `none from the cache: ${cacheMiss}` : `${shortCount(cached)} tokens from the cache`;
 	return (
-		<Figure name="Its cost" value={dollars(cost)} hint={hint}>
+		<Figure
+			name={cacheMiss ? "Its cost, uncached" : "Its cost"}
+			value={dollars(cost)}
+			hint={`The input of the next request, with ${cache}`}
+		>
 			{`${dollars(spent)} so far`}
 		</Figure>
+	);
+}
+
+/** In place of the controls, while the page shows an earlier request. */
+function PastLimits({ limits }: PastRequest): VNode {
+	return (
+		<p class="note past-limits">
+			{limits
+				? `Then: budget ${shortCount(limits.budget)}, tail ${shortCount(limits.tail)}`
+				: "Its budget and tail were not recorded."}
+		</p>
 	);
 }

@@ -3,17 +3,12 @@ import { useMemo } from "preact/hooks";
 import { plural, shortCount } from "../../../tree/describe.ts";
 import type { PastRequest } from "../../shared/wire.ts";
 import { rewind } from "../actions.ts";
-import { dollars, state } from "../state.ts";
+import { clockOf, dollars, state } from "../state.ts";
 
 const MAX_BARS = 400;
 const MAX_BAR_PIXELS = 20;
 /** With more bars than this, they touch. */
 const SPACED_BARS = 140;
-
-export function clockOf(time: number): string {
-	const isToday = new Date(time).toDateString() === new Date().toDateString();
-	return new Date(time).toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
-}
 
 /** Bars in a box that is one unit wide a request and one unit high a token. Each shows the largest of its requests. */
 function barsOf(requests: PastRequest[], key: "tokens" | "cached"): string {
@@ -25,6 +20,17 @@ function barsOf(requests: PastRequest[], key: "tokens" | "cached"): string {
 		path += `M${first} 0h${width}v${-largest[key]}h${-width}z`;
 	}
 	return path;
+}
+
+/** The budget as each request had it, and as it is now. Where none is recorded, the line has a gap. */
+function budgetLineOf(budgets: (number | undefined)[]): string {
+	let path = "";
+	for (const [index, budget] of budgets.entries()) {
+		const before = budgets[index - 1];
+		if (budget !== before && before) path += `H${index}`;
+		if (budget !== before && budget) path += before ? `V${-budget}` : `M${index} ${-budget}`;
+	}
+	return budgets.at(-1) ? `${path}H${budgets.length}` : path;
 }
 
 export function TimelineChart(): VNode | null {
@@ -40,14 +46,18 @@ export function TimelineChart(): VNode | null {
 	);
 	const count = requests.length;
 	const shown = wanted === null ? undefined : requests[wanted];
-	const budget = status?.live && status.budget < peak * 2 ? status.budget : 0;
-	const top = Math.max(peak, budget) * 1.04;
+	const [budgetLine, top] = useMemo(() => {
+		const all = [...requests.map(({ limits }) => limits?.budget), status?.live && status.budget];
+		// A budget far above every request would flatten the bars.
+		const budgets = all.map((budget) => (budget && budget < peak * 2 ? budget : undefined));
+		return [budgetLineOf(budgets), budgets.reduce((most: number, each) => Math.max(most, each ?? 0), peak) * 1.04];
+	}, [requests, status?.budget]);
 	const place = (index: number): string => `${((index + 0.4) / (count + 1)) * 100}%`;
 	return (
 		<section class="timeline" aria-label="Timeline">
 			<div class="caption">
 				{shown ? (
-					<p class="clipped">
+					<p>
 						<strong>
 							Request {(wanted ?? 0) + 1} of {count}
 						</strong>
@@ -61,7 +71,7 @@ export function TimelineChart(): VNode | null {
 							.join(" · ")}
 					</p>
 				) : (
-					<p class="clipped">
+					<p>
 						<strong>Size of each request</strong>
 						{count > 0
 							? `${plural(count, "request")}, up to ${shortCount(peak)}. Drag to see the map as it was.`
@@ -80,7 +90,7 @@ export function TimelineChart(): VNode | null {
 						<li>
 							<i class="swatch fresh" /> new
 						</li>
-						{budget > 0 && (
+						{budgetLine && (
 							<li>
 								<i class="swatch budget" /> budget
 							</li>
@@ -92,7 +102,7 @@ export function TimelineChart(): VNode | null {
 				<svg viewBox={`0 ${-top} ${count + 1} ${top}`} preserveAspectRatio="none" aria-hidden="true">
 					<path class="fresh" d={sizes} />
 					<path class="cached" d={cached} />
-					{budget > 0 && <path class="budget" d={`M0 ${-budget}H${count + 1}`} />}
+					<path class="budget" d={budgetLine} />
 				</svg>
 				{wanted !== null && <i class="future" style={{ left: place(wanted) }} />}
 				{count > 0 && <i class="needle" style={{ left: place(wanted ?? count) }} />}

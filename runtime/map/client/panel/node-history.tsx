@@ -1,0 +1,27 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { NodeEvent } from "../../shared/wire.ts";
+import { nameOf } from "../../shared/words.ts";
+import { clockOf, state } from "../state.ts";
+import { IdLink } from "../views/activity.tsx";
+
+/** Who did what to a node, when and why. */
+export function NodeHistory({ events }: { events: NodeEvent[] }): VNode | null {
+	const list = useRef<HTMLOListElement>(null);
+	useLayoutEffect(() => list.current?.scrollTo(0, list.current.scrollHeight), [events.length]);
+	if (events.length === 0) return null;
+	return (
+		<ol class="history" aria-label="History" ref={list}>
+			{events.map(({ time, by, what, group, reason }, index) => (
+				<li key={index}>
+					<time>{clockOf(time)}</time>
+					<p>
+						{by && <strong>{nameOf(by)}</strong>} {what} {by && !group && "it"}
+						{group && (state.tree.groups.has(group) ? <IdLink id={group} /> : <code>{group}</code>)}
+						{reason && <span class="note">: {reason}</span>}
+					</p>
+				</li>
+			))}
+		</ol>
+	);
+}

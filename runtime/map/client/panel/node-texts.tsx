@@ -1,0 +1,78 @@
+// The lower part of the inspector: a node's digest, and its full text with what the model still sees of it.
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { notesIn } from "../../shared/notes.ts";
+import type { Inspection, SearchHit, Span } from "../../shared/wire.ts";
+import { PlainText } from "../views/plain-text.tsx";
+
+/** How far below the top of its box a match is scrolled, in pixels. */
+const MATCH_MARGIN = 40;
+
+export function DigestText({ digest }: { digest: string }): VNode {
+	const notes = notesIn(digest);
+	return (
+		<section class="digest" aria-label="Digest">
+			<h2>Digest{notes && ", with the model's notes"}</h2>
+			<PlainText text={digest} marks={{ notes: notes && [notes] }} />
+		</section>
+	);
+}
+
+/** Each place where the text has one of the words that the search matched. */
+function matchesIn(text: string, hit: SearchHit | undefined): Span[] {
+	const words = hit?.marks.map((span) => hit.text.slice(...span).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")) ?? [];
+	if (words.length === 0) return [];
+	const pattern = new RegExp(words.sort((a, b) => b.length - a.length).join("|"), "gi");
+	return [...text.matchAll(pattern)].map(({ 0: word, index }) => [index, index + word.length]);
+}
+
+function scrollToMark(section: HTMLElement | null, selector: string, from: number): void {
+	const marks = [...(section?.querySelectorAll<HTMLElement>(selector) ?? [])];
+	const mark = marks.find(({ dataset }) => Number(dataset.at) >= from) ?? marks[0];
+	const box = mark?.parentElement;
+	if (!mark || !box) return;
+	box.scrollTop += mark.getBoundingClientRect().top - box.getBoundingClientRect().top - MATCH_MARGIN;
+	mark.scrollIntoView({ block: "nearest" });
+}
+
+function StillSent({ text, stillSent }: Inspection): VNode | null {
+	if (!stillSent) return null;
+	if (stillSent.length === 0) return <p class="note still-sent">None of it is in the request word for word.</p>;
+	const share = stillSent.reduce((sum, [start, end]) => sum + end - start, 0) / text.trim().length;
+	return (
+		<p class="note still-sent">
+			The model still sees <mark class="sent">what is marked</mark>: {Math.max(1, Math.round(share * 100))}% of this.
+		</p>
+	);
+}
+
+interface FullTextProps {
+	name: string;
+	inspection: Inspection;
+	hit: SearchHit | undefined;
+	showMore(): void;
+}
+
+export function FullText({ name, inspection, hit, showMore }: FullTextProps): VNode {
+	const { text, image, omitted, stillSent } = inspection;
+	const section = useRef<HTMLElement>(null);
+	const body = useMemo(
+		() => <PlainText text={text} image={image} marks={{ sent: stillSent, match: matchesIn(text, hit) }} />,
+		[inspection, hit?.text],
+	);
+	useLayoutEffect(() => {
+		if (hit) scrollToMark(section.current, "pre .match", hit.at);
+	}, [hit?.at, hit?.text]);
+	return (
+		<section aria-label="Full text" ref={section}>
+			<h2>{image ? "Image" : name}</h2>
+			<StillSent {...inspection} />
+			{body}
+			{omitted > 0 && (
+				<button type="button" class="more" onClick={showMore}>
+					Show more ({omitted.toLocaleString("en")} characters are left)
+				</button>
+			)}
+		</section>
+	);
+}

@@ -1,0 +1,161 @@
+// A request as the provider's adapter gets it, a page at a time.
+import { estimateTokens } from "../../../protocol/kit/text.ts";
+import type { Block, Group } from "../../../protocol/nodes.ts";
+import { rangeOf } from "../../../protocol/outline.ts";
+import { isUnsent, type Message, type ModelFacts } from "../../formats/messages.ts";
+import { partsOf } from "../../formats/parts.ts";
+import { keyOf } from "../../formats/screen.ts";
+import { type SystemMessage, systemTokens } from "../../formats/system.ts";
+import { messagesOf } from "../../formats/view.ts";
+import type { Session } from "../../session/session.ts";
+import { kindOf, SYSTEM } from "../shared/kinds.ts";
+import { notesIn } from "../shared/notes.ts";
+import type { TranscriptPage, TranscriptPart } from "../shared/wire.ts";
+import { headingOf } from "../shared/words.ts";
+import { excerptOf } from "./inspect.ts";
+
+const PAGE = { messages: 100, chars: 50_000 };
+/** What pi-ai's `transformMessages` puts in. It is not among the modules that pi gives extensions. */
+const PLACEHOLDERS = {
+	image: "(image omitted: model does not support images)",
+	toolImage: "(tool image omitted: model does not support images)",
+	result: "No result provided",
+};
+
+/** A request's messages, and what pi makes of each before it is sent. */
+export interface ShownRequest {
+	session: Session;
+	messages: Message[];
+	convert(message: Message): Message[];
+}
+
+interface PlacedMessage {
+	message: Message;
+	/** Its step. A message that is not in the tree takes the step before it. */
+	step: number;
+	/** Its group, or its blocks by the keys of their parts. */
+	nodes: { key: string; block: Block | Group }[];
+}
+
+export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMessage): string {
+	const texts = typeof content === "string" ? [content] : content.map(({ text }) => text);
+	const tools = toolsAdded.map((tool) => `Tool ${tool.name}: ${JSON.stringify(tool)}`);
+	return [...texts, ...Object.values(sections), ...tools].filter(Boolean).join("\n\n").trim();
+}
+
+export function transcript(request: ShownRequest, fromStep: number): TranscriptPage {
+	const placed = placeMessages(request);
+	const stepAt = (index: number): number => placed[Math.max(0, index)]?.step ?? 0;
+	const startOf = (step: number): number => {
+		const own = placed.findLast((each) => each.step <= step)?.step;
+		return step <= 1
+			? 0
+			: Math.max(
+					0,
+					placed.findIndex((each) => each.step === own),
+				);
+	};
+	const start = startOf(fromStep);
+	const past = placed.findIndex(({ step }, index) => index >= start + PAGE.messages && step > stepAt(index - 1));
+	const page = placed.slice(start, past < 0 ? undefined : past);
+
+	const answered = new Set(page.flatMap(({ message }) => (message.role === "toolResult" ? message.toolCallId : [])));
+	const parts = [...Map.groupBy(page, ({ step }) => step)].flatMap(([step, messages]) => {
+		const own = messages.flatMap((each) => partsFor(request, each));
+		const results = messages.flatMap(({ message }) => missingResults(message, answered));
+		return [...own, ...results].map((part, index) => ({ ...part, key: `${step} ${index}` }));
+	});
+	return {
+		parts,
+		firstStep: Math.max(1, stepAt(start)),
+		lastStep: past < 0 ? request.session.tree.steps.length : stepAt(past) - 1,
+		earlier: start > 0 ? stepAt(start - PAGE.messages) : undefined,
+		later: past < 0 ? undefined : stepAt(past),
+		last: past < 0 ? undefined : Math.max(stepAt(past), stepAt(placed.length - PAGE.messages)),
+	};
+}
+
+/** Pairs the request's messages with the tree's. The rest are system messages and what other extensions add. */
+function placeMessages({ session: { tree, branch }, messages }: ShownRequest): PlacedMessage[] {
+	const own = tree.visible().flatMap((node) => {
+		const step = rangeOf(node).first;
+		const items = branch.itemsIn(step).filter((item) => branch.sends(item));
+		return messagesOf(branch, node).map((message, index) => ({
+			key: keyOf(message),
+			step,
+			nodes: node.kind === "group" ? [{ key: "text", block: node }] : (items[index]?.blocks ?? []),
+		}));
+	});
+	let next = 0;
+	return messages.map((message) => {
+		const match = own[next]?.key === keyOf(message) ? own[next++] : undefined;
+		return { message, step: own[next - 1]?.step ?? 0, nodes: match?.nodes ?? [] };
+	});
+}
+
+type UnkeyedPart = Omit<TranscriptPart, "key">;
+
+function partsFor(
+	{ session: { tree, branch }, convert }: ShownRequest,
+	{ message, nodes }: PlacedMessage,
+): UnkeyedPart[] {
+	if (message.role === "system") {
+		const excerpt = excerptOf(systemText(message), PAGE.chars);
+		return [{ id: SYSTEM, kind: "system", title: headingOf(tree, SYSTEM), tokens: systemTokens(message), ...excerpt }];
+	}
+	return convert(message).flatMap((sent) =>
+		partsOf(sent, branch.model).flatMap(({ key, facts: { kind, tokens }, content }): UnkeyedPart[] => {
+			if (tokens === 0) return [];
+			const node = nodes.find((keyed) => keyed.key === key)?.block;
+			const part: UnkeyedPart = {
+				id: node?.id,
+				kind: !node ? "note" : node.state === "folded" || node.kind === "group" ? "digest" : kindOf(node),
+				title: node ? headingOf(tree, node.id) : "From another extension",
+				tokens,
+				...excerptOf((kind === "image" && imagePlaceholder(sent, branch.model)) || content, PAGE.chars),
+			};
+			return part.kind === "digest" && typeof content === "string" ? withNotesApart(part, content) : [part];
+		}),
+	);
+}
+
+function imagePlaceholder({ role }: Message, model: ModelFacts | undefined): string | undefined {
+	if (model?.images !== false) return undefined;
+	return role === "toolResult" ? PLACEHOLDERS.toolImage : PLACEHOLDERS.image;
+}
+
+/** A digest, as the part before the model's notes, the notes, and what follows them. */
+function withNotesApart(digest: UnkeyedPart, text: string): UnkeyedPart[] {
+	const [start, end] = notesIn(text) ?? [];
+	if (start === undefined) return [digest];
+	const [before, notes, after] = [text.slice(0, start), text.slice(start, end), text.slice(end)];
+	const [notesTokens, afterTokens] = [estimateTokens(notes), estimateTokens(after)];
+	const piece = (own: string, tokens: number): UnkeyedPart => ({
+		...digest,
+		tokens,
+		...excerptOf(own.trim(), PAGE.chars),
+	});
+	return [
+		piece(before, digest.tokens - notesTokens - afterTokens),
+		{ ...piece(notes, notesTokens), kind: "notes", title: "The model's notes" },
+		{ ...piece(after, afterTokens), title: `${digest.title}, continued` },
+	];
+}
+
+/** pi answers a call that has no result with an error of its own. */
+function missingResults(message: Message, answered: Set<string>): UnkeyedPart[] {
+	const calls = message.role === "assistant" && !isUnsent(message) ? message.content : [];
+	return calls.flatMap((call) =>
+		call.type === "toolCall" && !answered.has(call.id)
+			? [
+					{
+						kind: "result",
+						title: `Added by pi, while ${call.name} has no result`,
+						tokens: estimateTokens(PLACEHOLDERS.result),
+						text: PLACEHOLDERS.result,
+						omitted: 0,
+					},
+				]
+			: [],
+	);
+}
