@@ -11,6 +11,9 @@ import type { PiScope } from "./scope.ts";
 const STUB_CHARS = 400;
 const STUB_WORDS = /\b(unchanged|(not|n't) (been )?(changed|modified)|no changes? since|already (been )?read)\b/i;
 
+/** Opens the text that is added to a stub. */
+const EARLIER = "[accordion: the earlier read is no longer in view. It gave:]\n";
+
 const isStub = (text: string): boolean => text.length <= STUB_CHARS && STUB_WORDS.test(text);
 
 /** The newest real result of a read with the same arguments as `call` or, if there is none, of the same whole file. */
@@ -36,7 +39,7 @@ export function fillReadStubs({ pi, guarded }: PiScope, session: Session): void 
 		const earlier = call?.label && isRead(call) ? earlierRead(tree, call) : undefined;
 		if (!earlier || tree.isWithheld(stepNumber(earlier))) return undefined;
 		if (earlier.state !== "folded" && !tree.coverOf(stepNumber(earlier))) return undefined;
-		const text = `[accordion: the earlier read, ${earlier.id}, is no longer in view. It gave:]\n${tree.textOf(earlier)}`;
+		const text = EARLIER + tree.textOf(earlier).replace(EARLIER, "");
 		return { message: { ...message, content: [part, { type: "text", text }] } };
 	};
 	pi.on("message_end", guarded("Answering a repeated read", fill));

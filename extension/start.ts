@@ -7,7 +7,6 @@ import { RECORD_TYPE } from "../runtime/session/records.ts";
 import { Session } from "../runtime/session/session.ts";
 import { readSettings, type Settings } from "../runtime/settings.ts";
 import { plural } from "../runtime/tree/describe.ts";
-import { markCacheBreakpoints } from "./cache-breakpoints.ts";
 import type { Features } from "./commands/call.ts";
 import { handleCompaction } from "./compaction/index.ts";
 import { backgroundPolicyOf } from "./compaction/policy.ts";
@@ -68,7 +67,6 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 
 	const compaction = handleCompaction(scope, { engine, host, policy });
 	makeRequests(scope, { engine, host, handoffs, compaction });
-	markCacheBreakpoints(scope, session, host);
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
 	const maps = offerMaps(scope, engine, host);

@@ -23,6 +23,7 @@ export interface Host {
 	status(text: string): void;
 	scores(scores: Record<string, number>): void;
 	notice(text: string): void;
+	/** Has no effect. */
 	stable(steps: number[]): void;
 	/** Reports the conductor as busy until the work ends. A failure goes to the log. */
 	background(work: Promise<unknown>): void;

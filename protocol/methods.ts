@@ -100,7 +100,7 @@ export const hostNotifications = {
 	scores: z.object({ scores: z.record(z.string(), z.number()).describe("By id, from 0 (cold) to 1 (hot).") }),
 	notice: z.object({ text: shown(500, "Shown to the user, once.") }),
 	stable: z.object({
-		steps: z.array(z.int().positive()).max(2).describe("Steps up to which the next batch should change nothing."),
+		steps: z.array(z.int().positive()).max(2).describe("Accepted, and without effect."),
 	}),
 };
 

@@ -57,7 +57,7 @@ func (host *Host) Request(method string, params Object, result any) error {
 	return json.Unmarshal(reply.Result, result)
 }
 
-// Notify sends status, scores, notice or stable.
+// Notify sends status, scores or notice.
 func (host *Host) Notify(method string, params Object) {
 	host.send(Object{"method": method, "params": params})
 }

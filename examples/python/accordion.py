@@ -67,7 +67,7 @@ class Host:
         return message["result"]
 
     def notify(self, method: str, **params: Any) -> None:
-        """Sends status, scores, notice or stable."""
+        """Sends status, scores or notice."""
         self.send({"method": method, "params": params})
 
     def decline(self, message: Json) -> None:

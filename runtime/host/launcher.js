@@ -1,7 +1,6 @@
 // Runs a conductor's `entry` as a child process.
 import { Console } from "node:console";
 import { existsSync } from "node:fs";
-import module from "node:module";
 import { resolve } from "node:path";
 import { Writable } from "node:stream";
 
@@ -20,7 +19,6 @@ function fail(problem) {
 
 const entry = resolve(process.argv[2] ?? "");
 if (!existsSync(entry)) fail(`the "entry" of conductor.json, ${entry}, does not exist`);
-module.enableCompileCache?.();
 const { loader, loadServer } = await import("./load.js");
 const { serve } = await loadServer();
 /** @type {Promise<import("../../protocol/conductor.ts").Conductor | undefined>} */

@@ -10,7 +10,7 @@ import { LIMITS, Trial } from "./trial.ts";
 
 export interface Finding {
 	title: string;
-	result: "passed" | "failed" | "skipped";
+	result: "passed" | "warned" | "failed" | "skipped";
 	remarks: string[];
 }
 
@@ -18,27 +18,34 @@ export interface Finding {
 type Scene = (trial: Trial, found: Found) => Promise<unknown>;
 
 const MAX_PROBLEMS = 3;
+const FEW_REWRITES = 3;
 const EXIT_MS = 3000;
 
 const SCENES: Record<string, Scene> = {
-	"Starts and agrees on the version": ({ run }) => run.initialize(),
+	"Starts and agrees on the version": ({ connection }) => connection.initialize(),
 
 	"Takes an empty session": (trial) => trial.settle(),
 
 	async "Passes over fields, notifications and requests that it does not know"(trial, { manifest }) {
-		const { child } = trial.run;
+		const { child } = trial.connection;
 		await child.connection.sendNotification("future/notification", { since: 2 });
 		const answer = child.connection.sendRequest("future/request", { since: 2 });
 		if (!(await endsWithin(answer, manifest.deadline * 1000))) {
 			trial.problems.add("left an unknown request unanswered; answer it with the error -32601");
 		}
 		trial.addStep();
-		await trial.run.turn({ future: { since: 2 } });
+		await trial.connection.turn({ future: { since: 2 } });
 	},
 
 	async "Follows a session that outgrows the budget"(trial) {
 		await trial.play(40);
-		const { requests, revisions, rescues } = trial.counts;
+		const { requests, revisions, rescues, rewrites, sinceFirstRewrite } = trial.counts;
+		if (rewrites > FEW_REWRITES && rewrites > sinceFirstRewrite / 2) {
+			trial.warnings.add(
+				`changed earlier messages in ${rewrites} of the ${sinceFirstRewrite} requests from its first fold on. ` +
+					"The provider bills those again each time, so fold rarely and in large batches",
+			);
+		}
 		const net = rescues > 0 ? `; the safety net had to act ${plural(rescues, "time")}` : ", and kept the budget";
 		return `It made ${plural(revisions, "revision")} in ${requests} requests${net}.`;
 	},
@@ -53,11 +60,11 @@ const SCENES: Record<string, Scene> = {
 	},
 
 	async "Goes on after its edits are refused"(trial) {
-		const { session, run } = trial;
+		const { session, connection } = trial;
 		for (let count = 0; count < 8; count++) trial.addStep();
 		session.request();
 		// The user pins what the conductor is about to fold, so its edits are refused through no fault of its own.
-		const turn = run.turn();
+		const turn = connection.turn();
 		const { tree } = session;
 		const pinned = tree.visible({ first: 1, last: tree.tailStart - 1 }).filter(({ kind }) => kind === "reply");
 		for (const { id } of pinned.slice(-6)) trial.asUser("pin", id);
@@ -80,7 +87,7 @@ const SCENES: Record<string, Scene> = {
 
 	async "Answers a turn that is cancelled"(trial) {
 		trial.addStep();
-		const turn = trial.run.turn();
+		const turn = trial.connection.turn();
 		rewind(trial);
 		await turn;
 		await trial.play(3);
@@ -93,9 +100,9 @@ const SCENES: Record<string, Scene> = {
 		return before === trial.counts.modelCalls ? "It did not call the model." : undefined;
 	},
 
-	async "Exits when its stdin closes"({ run, problems }) {
-		run.child.signal.throwIfAborted();
-		if ((await run.child.stop(EXIT_MS)) !== "exited") {
+	async "Exits when its stdin closes"({ connection, problems }) {
+		connection.child.signal.throwIfAborted();
+		if ((await connection.child.stop(EXIT_MS)) !== "exited") {
 			problems.add(`was still running ${EXIT_MS / 1000} s after its stdin closed; exit at the end of stdin`);
 		}
 	},
@@ -122,18 +129,21 @@ export async function check(
 				continue;
 			}
 			const remark = await scene(trial, found).catch((error: Error) => {
-				const { signal } = trial.run.child;
+				const { signal } = trial.connection.child;
 				isOver = true;
 				trial.problems.add((signal.aborted ? signal.reason : error).message);
 			});
 			const problems = [...trial.problems].slice(-MAX_PROBLEMS).map((problem) => `It ${problem}.`);
 			trial.problems.clear();
 			if (problems.length > 0) failures++;
-			const remarks = problems.length > 0 ? problems : typeof remark === "string" ? [remark] : [];
-			tell({ title, result: problems.length > 0 ? "failed" : "passed", remarks });
+			const warnings = [...trial.warnings].map((warning) => `It ${warning}.`);
+			trial.warnings.clear();
+			const remarks = [...(typeof remark === "string" ? [remark] : []), ...warnings];
+			if (problems.length > 0) tell({ title, result: "failed", remarks: problems });
+			else tell({ title, result: warnings.length > 0 ? "warned" : "passed", remarks });
 		}
 	} finally {
-		await trial.run.child.stop();
+		await trial.connection.child.stop();
 		await rm(dataDir, { recursive: true, force: true });
 	}
 	return { failures, log: trial.stderr };

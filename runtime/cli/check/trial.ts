@@ -1,6 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import type { Edit } from "../../../protocol/edits.ts";
 import { Engine } from "../../engine.ts";
+import type { Message } from "../../formats/messages.ts";
+import { sendsSame } from "../../formats/screen.ts";
 import type { Found } from "../../host/catalog.ts";
 import { Fault } from "../../host/child.ts";
 import { ConductorConnection } from "../../host/connection.ts";
@@ -21,16 +23,19 @@ const LOG_CHARS = 8000;
 export class Trial {
 	readonly log = new MemoryLog();
 	readonly session = new Session(this.log);
-	readonly run: ConductorConnection;
+	readonly connection: ConductorConnection;
 	/** What it got wrong since they were last taken. */
 	readonly problems = new Set<string>();
-	readonly counts = { requests: 0, revisions: 0, rescues: 0, modelCalls: 0 };
+	readonly counts = { requests: 0, revisions: 0, rescues: 0, rewrites: 0, sinceFirstRewrite: 0, modelCalls: 0 };
+	/** What is allowed, but will cost its users. */
+	readonly warnings = new Set<string>();
 	stderr = "";
 	isModelDown = false;
 	readonly #engine: Engine;
 	readonly #status = new EventEmitter();
 	#isBusy = false;
 	#turns = 0;
+	#previous: Message[] = [];
 
 	constructor(found: Found, dataDir: string) {
 		const { session } = this;
@@ -55,11 +60,11 @@ export class Trial {
 		};
 		const spendLimit = new ModelSpendLimit(session, services);
 		spendLimit.on("empty", () => this.problems.add("called the model until it reached the limit on spend"));
-		this.run = new ConductorConnection(found, { session, services, spendLimit, dataDir });
-		this.run.on("mistake", (what) => this.problems.add(what));
+		this.connection = new ConductorConnection(found, { session, services, spendLimit, dataDir });
+		this.connection.on("mistake", (what) => this.problems.add(what));
 		session.on("revision", ({ by }) => void (by.startsWith("conductor:") && this.counts.revisions++));
 
-		const { child } = this.run;
+		const { child } = this.connection;
 		child.on("protocolWarning", (what) => this.problems.add(what));
 		child.on("stderr", (text) => {
 			this.stderr = (this.stderr + text).slice(-LOG_CHARS);
@@ -83,8 +88,11 @@ export class Trial {
 	async play(requests: number): Promise<void> {
 		for (let count = 0; count < requests; count++) {
 			this.addStep();
-			const { shed } = await this.#engine.prepare();
+			const { messages, shed } = await this.#engine.prepare();
 			if (shed.length > 0) this.counts.rescues++;
+			if (this.#previous.some((message, index) => !sendsSame(message, messages[index]))) this.counts.rewrites++;
+			if (this.counts.rewrites > 0) this.counts.sinceFirstRewrite++;
+			this.#previous = messages;
 			this.counts.requests++;
 		}
 	}
@@ -95,10 +103,10 @@ export class Trial {
 
 	/** Resolves once the conductor has answered the tree as it is, and has no background work. */
 	async settle(): Promise<void> {
-		const { signal } = this.run.child;
+		const { signal } = this.connection.child;
 		for (const end = performance.now() + BACKGROUND_MS; ; ) {
 			signal.throwIfAborted();
-			const turn = this.run.turn();
+			const turn = this.connection.turn();
 			if (turn) await turn;
 			else if (!this.#isBusy) return;
 			else if (!(await endsWithin(once(this.#status, "change", { signal }), end - performance.now()))) {

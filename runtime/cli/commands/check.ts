@@ -3,7 +3,7 @@ import { Catalog } from "../../host/catalog.ts";
 import { check, type Finding } from "../check/scenes.ts";
 
 const LOG_LINES = 15;
-const MARKS = { passed: ["green", "✓"], failed: ["red", "✗"], skipped: ["dim", "-"] } as const;
+const MARKS = { passed: ["green", "✓"], warned: ["yellow", "!"], failed: ["red", "✗"], skipped: ["dim", "-"] } as const;
 
 export const help = `Usage: accordion check CONDUCTOR
 

@@ -47,7 +47,7 @@ const anthropicWith = (model: string, bindsThinking: boolean): Vendor<WireReques
 	},
 	tooLong: (tokens, window) => `prompt is too long: ${tokens} tokens > ${window} maximum`,
 	outputLimit: (request) => request.max_tokens,
-	events({ thinking, text, calls }, inputTokens, request) {
+	events({ thinking, text, calls }, usage, request) {
 		const before = seal(thinkingIn(request.messages).at(-1)?.signature);
 		const signature = [seal(model, thinking), prefixOf(request, request.messages.length), before].join(" ");
 		const uses = calls.map(
@@ -55,7 +55,7 @@ const anthropicWith = (model: string, bindsThinking: boolean): Vendor<WireReques
 		);
 		return eventsOf({
 			content: [{ type: "thinking", thinking, signature }, { type: "text", text }, ...uses],
-			inputTokens,
+			inputTokens: usage?.input,
 		});
 	},
 });

@@ -47,16 +47,16 @@ export const gemini: Vendor<Request> = {
 	tooLong: (tokens, window) =>
 		`The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`,
 	outputLimit: (request) => request.generationConfig.maxOutputTokens,
-	events({ thinking, text, calls }, inputTokens) {
+	events({ thinking, text, calls }, usage) {
 		const parts: Part[] = [{ text }, ...calls.map(({ name, args }) => ({ functionCall: { name, args } }))];
 		// Only the first of parallel calls is signed or, without calls, the text.
 		const signed = parts[1] ?? parts[0];
 		signed.thoughtSignature = signatureOf(signed);
 		const content = { role: "model", parts: [{ thought: true, text: thinking }, ...parts] };
-		const usageMetadata = {
-			promptTokenCount: inputTokens,
-			candidatesTokenCount: 50,
-			totalTokenCount: inputTokens + 50,
+		const usageMetadata = usage && {
+			promptTokenCount: usage.input,
+			candidatesTokenCount: usage.output,
+			totalTokenCount: usage.input + usage.output,
 		};
 		return [{ candidates: [{ content, finishReason: "STOP" }], usageMetadata }];
 	},

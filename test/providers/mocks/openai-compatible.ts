@@ -1,4 +1,5 @@
-// Chat Completions, by OpenAI's reference, with DeepSeek's rule that a call's reasoning comes back with it.
+// Chat Completions, by OpenAI's reference, with the rule of DeepSeek, Kimi and GLM that a call's reasoning comes
+// back with it, unchanged.
 import { demand, type Vendor } from "./vendor.ts";
 
 interface ChatMessage {
@@ -44,7 +45,7 @@ export const openaiCompatible: Vendor<{ messages: ChatMessage[]; max_tokens: num
 	},
 	tooLong: (_, window) => `This model's maximum context length is ${window} tokens.`,
 	outputLimit: (request) => request.max_tokens,
-	events({ thinking, text, calls }, inputTokens) {
+	events({ thinking, text, calls, isCut }, usage) {
 		const tool_calls = calls.map(({ id, name, args }, index) => {
 			reasoningByCall.set(`call_${id}`, thinking);
 			return { index, id: `call_${id}`, type: "function", function: { name, arguments: JSON.stringify(args) } };
@@ -53,9 +54,29 @@ export const openaiCompatible: Vendor<{ messages: ChatMessage[]; max_tokens: num
 		return [
 			...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
 			{
-				choices: [{ index: 0, delta: {}, finish_reason: calls.length > 0 ? "tool_calls" : "stop" }],
-				usage: { prompt_tokens: inputTokens, completion_tokens: 50, total_tokens: inputTokens + 50 },
+				choices: [{ index: 0, delta: {}, finish_reason: isCut ? "length" : calls.length > 0 ? "tool_calls" : "stop" }],
+				usage: usage && {
+					prompt_tokens: usage.input,
+					completion_tokens: usage.output,
+					total_tokens: usage.input + usage.output,
+				},
 			},
 		];
+	},
+};
+
+/** A local server with Mistral's chat template, which passes over calls and results when it counts turns. */
+export const alternating: typeof openaiCompatible = {
+	...openaiCompatible,
+	model: "devstral-mock",
+	check(request) {
+		openaiCompatible.check(request);
+		const turns = request.messages.filter(
+			({ role, tool_calls }) => role === "user" || (role === "assistant" && !tool_calls?.length),
+		);
+		demand(
+			turns.every(({ role }, index) => (role === "user") === (index % 2 === 0)),
+			"After the optional system message, conversation roles must alternate user/assistant/user/assistant/...",
+		);
 	},
 };

@@ -41,7 +41,7 @@ export const openaiResponses: Vendor<{ input: Item[]; max_output_tokens: number 
 	},
 	tooLong: () => "Your input exceeds the context window of this model.",
 	outputLimit: (request) => request.max_output_tokens,
-	events({ thinking, text, calls }, inputTokens) {
+	events({ thinking, text, calls }, tokens) {
 		const reply = `r${++replies}`;
 		const summary = [{ type: "summary_text", text: thinking }];
 		const output = [
@@ -55,7 +55,11 @@ export const openaiResponses: Vendor<{ input: Item[]; max_output_tokens: number 
 				arguments: JSON.stringify(args),
 			})),
 		];
-		const usage = { input_tokens: inputTokens, output_tokens: 50, total_tokens: inputTokens + 50 };
+		const usage = tokens && {
+			input_tokens: tokens.input,
+			output_tokens: tokens.output,
+			total_tokens: tokens.input + tokens.output,
+		};
 		return [
 			{ type: "response.created", response: { id: `resp_${reply}` } },
 			...output.flatMap((item, output_index) =>

@@ -6,6 +6,8 @@ export interface Reply {
 	thinking: string;
 	text: string;
 	calls: { id: string; name: string; args: object }[];
+	/** It stops for `length`. Only the Chat Completions mock does this. */
+	isCut?: boolean;
 }
 
 export interface Vendor<Request = unknown> {
@@ -17,7 +19,7 @@ export interface Vendor<Request = unknown> {
 	tooLong(tokens: number, window: number): string;
 	outputLimit(request: Request): number;
 	/** The server-sent events of a reply. */
-	events(reply: Reply, inputTokens: number, request: Request): object[];
+	events(reply: Reply, usage: { input: number; output: number } | undefined, request: Request): object[];
 }
 
 /** Stands in for a signature or for encrypted reasoning: it holds only for exactly what it was made of. */

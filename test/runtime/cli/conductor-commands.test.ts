@@ -29,7 +29,10 @@ async function failuresOf(folder: string) {
 test.each(["ts", "Python", "go"])("a new conductor in %s passes the check", { timeout: 180_000 }, async (language) => {
 	const accordion = commandIn(scratchFolder());
 	expect(await accordion("new", "mine", "--lang", language)).toMatchObject({ status: 0 });
-	expect(await accordion("check", "mine")).toEqual({ status: 0, output: expect.stringContaining("kept the budget") });
+	expect(await accordion("check", "mine")).toEqual({
+		status: 0,
+		output: expect.stringMatching(/✓ Follows a session.*\n.*kept the budget/),
+	});
 });
 
 test("new refuses a name that is taken or unsafe, and a language that it lacks; check fails with the log", async () => {
@@ -74,4 +77,13 @@ test("the check finds a conductor that remembers the old branch", async () => {
 	}`;
 	const failures = await failuresOf(writeOnSdk(scratchFolder(), "stale", conduct));
 	expect(failures).toContainEqual(expect.stringMatching(/^Forgets the old tree.*an id that does not exist/));
+});
+
+test("the check warns of a conductor that changes the prefix on most requests, and passes it", async () => {
+	const folder = scratchFolder();
+	const eager = writeOnSdk(folder, "eager", "conduct: ({ tree }) => tree.runs().map(sdk.group)");
+	expect(await commandIn(folder)("check", eager)).toEqual({
+		status: 0,
+		output: expect.stringMatching(/! Follows a session.*changed earlier messages in \d+ of the \d+ requests/s),
+	});
 });

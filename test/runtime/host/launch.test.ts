@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { Manifest } from "../../../protocol/manifest.ts";
 import { commandFor } from "../../../runtime/host/launch.ts";
 import { cleanUp } from "../../support/clean-up.ts";
+import { scratchFolder } from "../../support/home.ts";
 import { rig, writeFolder, writeOnSdk, writeUnruly } from "./rig.ts";
 
 test("a child gets its toolchain's variables and no keys, and its arguments as they are written", async () => {
@@ -32,6 +33,15 @@ test("conductors start from a path with spaces, and from under node_modules, in 
 	});
 	await attach(typed, plain);
 	expect([...live.tree.marks.keys()].sort()).toEqual(["s2.2", "s3.2"]);
+});
+
+test("a child keeps no compiled code in the temporary folder, where another user could replace it", async () => {
+	const { root, attach } = rig();
+	const temporary = scratchFolder();
+	for (const name of ["TMPDIR", "TMP", "TEMP"]) vi.stubEnv(name, temporary);
+	cleanUp(vi.unstubAllEnvs);
+	expect((await attach(writeOnSdk(root, "typed", "conduct: (): sdk.Edit[] => []"))).state).toBe("running");
+	expect(readdirSync(temporary)).toEqual([]);
 });
 
 test("on Windows a child starts without a shell, and a Bun executable is told to act as Bun", () => {
