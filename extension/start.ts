@@ -11,7 +11,7 @@ import type { Features } from "./commands/call.ts";
 import { handleCompaction } from "./compaction/index.ts";
 import { backgroundPolicyOf } from "./compaction/policy.ts";
 import { catalogFor, conductorsFor } from "./conductor-choice.ts";
-import { showFooter } from "./footer.ts";
+import { announceBatches, showFooter } from "./footer.ts";
 import { Handoffs } from "./handoff/handoffs.ts";
 import { takeOver } from "./handoff/selection.ts";
 import { importLazily } from "./import-serially.ts";
@@ -54,7 +54,6 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 		const chosen = conductorsFor(scope, { session, catalog: host.catalog, settings }, isStart);
 		if (isStart || chosen.join() !== host.chosen.join()) host.open(chosen);
 	};
-	showFooter(scope, session, host);
 	openBranch(true);
 	const sync = scope.guarded("Reading the session", () => engine.sync());
 	pi.on(
@@ -69,6 +68,8 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	makeRequests(scope, { engine, host, handoffs, compaction });
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
+	showFooter(scope, { session, host, compaction });
+	announceBatches(scope, session);
 	const maps = offerMaps(scope, engine, host);
 	const recall = importLazily(async () => (await import("./recall.ts")).recallIn(ctx, session));
 	await scope.guarded("Taking over from the earlier session", takeOver)(scope, session, host);

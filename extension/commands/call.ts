@@ -29,9 +29,14 @@ export interface Call extends Features {
 	words: string[];
 }
 
+export interface Completion {
+	value: string;
+	description?: string;
+}
+
 /** A module of this folder. `run` returns what to tell the user, or throws an error that names the fix. */
 export interface Subcommand {
 	run(call: Call): string | undefined | Promise<string | undefined>;
-	/** Values for the word being typed. */
-	complete?(features: Features, name: string): { value: string; description?: string }[];
+	/** Values for the word being typed. `earlier` are the arguments before it. */
+	complete?(features: Features, name: string, earlier: string[]): Completion[];
 }

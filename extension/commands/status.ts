@@ -1,4 +1,5 @@
 import type { Supervisor } from "../../runtime/host/supervisor.ts";
+import { sourceOf } from "../../runtime/map/server/controls.ts";
 import { sizerOf } from "../../runtime/map/shared/words.ts";
 import { historyTokens } from "../../runtime/session/checkpoint.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
@@ -21,6 +22,7 @@ export function run({ engine, session, host, compaction }: Call): string {
 	const tail = tree.tailStart <= tree.steps.length ? `, from s${tree.tailStart}` : "";
 	return [
 		`${size(tree.tokens)} of ${size(tree.budget)} tokens (window ${shortCount(engine.window)})`,
+		`Budget: ${sourceOf(engine, "budget")}. /accordion budget SIZE changes it for this session`,
 		`History: ${plural(tree.steps.length, "step")}, ${shortCount(historyTokens(session.branch, 1))} tokens unfolded`,
 		`System prompt and tools: ${size(tree.overhead)}. Tail: ${size(tree.totals.tail)}${tail}`,
 		`Folded: ${listed([...groups, ...idsIn("folded")])}`,

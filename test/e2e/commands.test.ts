@@ -36,7 +36,7 @@ test("the user's edits apply at the next request, and refusals say why", async (
 	expect(await pi.command("/accordion budget soon")).toMatch(/cannot be "soon".*"60k"/);
 	expect(await pi.command("/accordion budget 1%")).toContain("at least 2000 tokens");
 	expect(await pi.command("/accordion conductor ,")).toContain("Name a conductor, or none");
-	expect(await pi.command("/accordion flod")).toContain("Use status, map, conductor");
+	expect(await pi.command("/accordion flod")).toContain("Use status, map, pin");
 	await pi.command("/accordion budget default");
 	await pi.send({ type: "set_model", provider: "mock", modelId: "small" });
 	expect(await pi.command("/accordion budget")).toContain("8,000 tokens");

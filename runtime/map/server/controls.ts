@@ -1,8 +1,10 @@
 // The budget, the tail and undo, for both maps and the commands. Each returns what to tell the user, or throws an error
 // that names the fix.
+
 import type { Engine } from "../../engine.ts";
 import type { ConductorHost } from "../../host/conductor-host.ts";
 import { sizeProblem, tokensIn } from "../../settings.ts";
+import { shortCount } from "../../tree/describe.ts";
 import type { LimitPreview } from "../shared/wire.ts";
 import { sizerOf, undoableOf } from "../shared/words.ts";
 
@@ -49,4 +51,18 @@ export function undo(engine: Engine): string {
 	if (!session.undo()) return "There is nothing to undo.";
 	engine.sync();
 	return `Undid ${what}. The next request: ${sizerOf(session.tree)(session.tree.tokens)} tokens.`;
+}
+
+/** Where the budget or the tail comes from. */
+export function sourceOf(engine: Engine, key: LimitName): string {
+	const { tree, state } = engine.session;
+	const limits = engine.limitsWith();
+	const source = {
+		session: `set to ${state.choices[key]} for this session`,
+		modelOverrides: "from accordion.modelOverrides in settings.json",
+		settings: `from accordion.${key} in settings.json`,
+		default: key === "budget" ? `the default for a window of ${shortCount(engine.window)}` : "the default",
+	}[limits.source[key]];
+	const isLowered = key === "budget" && tree.tokenScale.reported(tree.budget) < limits.budget * 0.99;
+	return isLowered ? `${source}, and lowered since the provider refused a request as too long` : source;
 }

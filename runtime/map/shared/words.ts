@@ -104,10 +104,19 @@ const DONE: Record<Edit["op"], string> = {
 	ungroup: "Ungrouped",
 };
 
-/** What came of edits of one kind. If all were refused, that is thrown. */
-export function doneOf(op: Edit["op"], before: number, { verdicts, tokens }: Outcome, size: Sizer): string {
-	const refusals = verdicts.flatMap(({ id, refused, message }) => (refused ? `Cannot ${op} ${id}: ${message}.` : []));
-	const accepted = verdicts.flatMap(({ id, refused }) => (refused ? [] : id));
+/** What came of edits of one kind. If all were refused, that is thrown. `names` say what some of the ids are. */
+export function doneOf(
+	op: Edit["op"],
+	before: number,
+	{ verdicts, tokens }: Outcome,
+	size: Sizer,
+	names?: Map<string, string>,
+): string {
+	const named = (id: string): string => (names?.has(id) ? `${id} (${names.get(id)})` : id);
+	const refusals = verdicts.flatMap(({ id, refused, message }) =>
+		refused ? `Cannot ${op} ${named(id)}: ${message}.` : [],
+	);
+	const accepted = verdicts.flatMap(({ id, refused }) => (refused ? [] : named(id)));
 	if (accepted.length === 0) throw new Error(refusals.join("\n"));
 	const effect = before === tokens ? "" : ` The next request: ${size(before)} → ${size(tokens)} tokens.`;
 	return [`${DONE[op]} ${accepted.join(", ")}.${effect}`, ...refusals].join("\n");
