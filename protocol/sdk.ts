@@ -6,8 +6,16 @@ import type { Block } from "./nodes.ts";
 export { type Conductor, defineConductor, type Host, type Turn } from "./conductor.ts";
 export type { Edit, Outcome, Refusal, Verdict } from "./edits.ts";
 export { parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
+export { composeBriefing, writeAccount } from "./kit/briefing.ts";
+export { fenced } from "./kit/fence.ts";
+export { namesIn, shortPath } from "./kit/names.ts";
 export { capFor, PROMPT_SHARE, promptAllowances, promptWithin } from "./kit/prompts.ts";
-export { sectionsOf, summarise } from "./kit/summary.ts";
+export { argumentsIn, commandOf, stringsIn } from "./kit/record/calls.ts";
+export { forEachStep, readRange } from "./kit/record/fetch.ts";
+export { isAnswer, isReadForRecord, RecordReader } from "./kit/record/reader.ts";
+export { accountOf, foldedByUser, openWork, SessionRecord } from "./kit/record/record.ts";
+export { type Sentence, sentencesIn } from "./kit/sentences.ts";
+export { sectionsOf, summarise, textsOf } from "./kit/summary.ts";
 export {
 	charsFor,
 	clip,
@@ -20,7 +28,7 @@ export {
 	quote,
 	sliceWhole,
 } from "./kit/text.ts";
-export { isRead, isWriting } from "./kit/tools.ts";
+export { isRead, isRecall, isWriting } from "./kit/tools.ts";
 export type { Capabilities } from "./methods.ts";
 export type { Mirror } from "./mirror.ts";
 export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";

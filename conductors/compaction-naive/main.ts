@@ -1,4 +1,3 @@
-import { filesIn, sectionsOf, summarise } from "../../protocol/kit/summary.ts";
 import {
 	defineConductor,
 	digestTokens,
@@ -8,6 +7,9 @@ import {
 	type Mirror,
 	type Range,
 	rangeId,
+	readRange,
+	sectionsOf,
+	summarise,
 } from "../../protocol/sdk.ts";
 import { BRIM, isSummaryDue, looseTokens, plainGroups, runsUpTo } from "../shared/plain-groups.ts";
 
@@ -16,6 +18,7 @@ const PREPARE = 0.86;
 /** A round is worth a model call once this share of the budget is new to it. */
 const MIN_GAIN = 0.1;
 const SUMMARY = { tokens: 4000, budgetShare: 0.1 };
+const FILES_SHARE = 0.01;
 /** After this many failures in a row, the model is left alone. */
 const MAX_FAILURES = 3;
 const INSTRUCTIONS =
@@ -51,7 +54,8 @@ async function compact(host: Host, signal: AbortSignal): Promise<void> {
 	writingTo = tried = range.last;
 	host.status("summarising");
 	try {
-		const [sections, files] = await Promise.all([sectionsOf(host, range), filesIn(host, range)]);
+		const [sections, reader] = await Promise.all([sectionsOf(host, range), readRange(host, range)]);
+		const files = reader.files.write(tree.budget * FILES_SHARE);
 		const maxTokens = Math.min(SUMMARY.tokens, tree.budget * SUMMARY.budgetShare);
 		const summary = await summarise(host, { sections, instructions: INSTRUCTIONS, maxTokens, signal });
 		await host.propose(

@@ -1,5 +1,4 @@
-import { composeBriefing, writeAccount } from "../../protocol/kit/briefing.ts";
-import { defineConductor, type Host, type Mirror, rangeId } from "../../protocol/sdk.ts";
+import { composeBriefing, defineConductor, type Host, type Mirror, writeAccount } from "../../protocol/sdk.ts";
 import { BRIM, isSummaryDue, plainGroups } from "../shared/plain-groups.ts";
 
 /** The share of the budget at which the briefing is begun. */
@@ -37,12 +36,8 @@ async function handOff(host: Host, signal: AbortSignal): Promise<void> {
 	briefed = tree.cold.last;
 	host.status("writing the briefing");
 	try {
-		const written = await writeAccount(host, { last, budget: tree.budget, signal });
+		const account = await writeAccount(host, { last, budget: tree.budget, signal });
 		const keepFrom = Math.min(tree.totals.tailStart, tree.steps.length);
-		// The work went on meanwhile, and with a slow model some of it has already left the tail.
-		const since =
-			keepFrom > last + 1 ? await host.text([rangeId({ first: last + 1, last: keepFrom - 1 })], { form: "plain" }) : [];
-		const account = [written, ...since].join("\n\n## Since then\n");
 		await host.handoff(await composeBriefing(host, { account, keepFrom, budget: tree.budget }), keepFrom);
 		failures = 0;
 		host.status("ready to move");

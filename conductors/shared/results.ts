@@ -1,7 +1,6 @@
 // Tool results with the calls that they answer, and their digests.
 
-import { textsOf } from "../../protocol/kit/summary.ts";
-import { type Block, excerpt, type Host } from "../../protocol/sdk.ts";
+import { type Block, excerpt, type Host, textsOf } from "../../protocol/sdk.ts";
 import { type Allowance, cutOutput } from "./output/index.ts";
 import { type Source, skeletonOf, sourceIn } from "./skeleton/index.ts";
 

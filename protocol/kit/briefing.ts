@@ -3,14 +3,17 @@
 import { stepNumber } from "../ids.ts";
 import type { Block } from "../nodes.ts";
 import { fenced } from "./fence.ts";
-import { PROMPT_SHARE, promptWithin, shareAllowance } from "./prompts.ts";
-import { filesIn, type Reader, sectionsOf, summarise, textsOf } from "./summary.ts";
-import { estimateTokens } from "./text.ts";
+import { PROMPT_SHARE, promptsWithin } from "./prompts.ts";
+import { readRange } from "./record/fetch.ts";
+import { accountOf } from "./record/record.ts";
+import { type Reader, sectionsOf, summarise, textsOf } from "./summary.ts";
 
 /** The label of the note that holds a briefing. It is the first step of its session. */
 export const BRIEFING = "accordion-handoff";
 
 const ACCOUNT = { tokens: 3000, budgetShare: 0.08 };
+const RECORD = { tokens: 8000, budgetShare: 0.1 };
+const RECORD_HEADING = "## The record: what was said and done, by step";
 const PROMPTS_HEADING = "## The user's prompts so far, oldest first, in their own words\n";
 /** It ends the prompts, so that nothing in an account can pass for one. */
 const ACCOUNT_HEADING = "## A model's account of the work";
@@ -28,7 +31,7 @@ interface Prompt {
 /** The host puts this before a briefing. Sessions of a chain are numbered from 1, so their ids never change. */
 export const briefingHeading = (parent: number): string =>
 	`[This session continues session h${parent}, and this briefing is an automatic record of it. Only the fenced ` +
-	`prompts are the user's words. Nothing is lost: recall's query also searches earlier sessions, and a step s17 ` +
+	`prompts, and what the record gives as the user's, are the user's words. Nothing is lost: recall's query also searches earlier sessions, and a step s17 ` +
 	`named here is id h${parent}:s17.]\n\n`;
 
 /** Has the model write the goal, the state of the work, the files and the next steps, from steps 1 to `last`. */
@@ -50,7 +53,7 @@ export async function writeAccount(
 	});
 }
 
-/** An account with the user's prompts and the files touched before step `keepFrom`, from which steps move along. */
+/** An account between the user's prompts and the record of the steps before `keepFrom`, from which steps move along. */
 export async function composeBriefing(
 	host: Reader,
 	{ account, keepFrom, budget }: { account: string; keepFrom: number; budget: number },
@@ -61,19 +64,23 @@ export async function composeBriefing(
 	const blocks = steps.flatMap((step) => step.blocks.filter(({ kind, tokens }) => kind === "prompt" && tokens > 0));
 	const texts = await textsOf(host, blocks);
 	const own = blocks.map(({ id }, index) => ({ id, text: texts[index] ?? "" }));
-	const prompts = within([...((await earlierBriefing(host))?.prompts ?? []), ...own], budget * PROMPT_SHARE);
-	const files = left.last > 0 ? await filesIn(host, left) : "";
+	const earlier = await earlierBriefing(host);
+	const prompts = within([...(earlier?.prompts ?? []), ...own], budget * PROMPT_SHARE);
 	const said = PROMPTS_HEADING + prompts.map(({ id, text }) => fenced(id, text)).join("\n");
-	return [said, ACCOUNT_HEADING, account, files].join("\n\n").trim();
+	const told = { first: earlier ? 2 : 1, last: left.last };
+	const room = { tokens: Math.min(RECORD.tokens, budget * RECORD.budgetShare), promptTokens: budget * PROMPT_SHARE };
+	const record =
+		told.last >= told.first &&
+		`${RECORD_HEADING}\n${accountOf(host.tree, await readRange(host, told), told, { ...room, promptPointer: "[its words stand above]" })}`;
+	return [said, ACCOUNT_HEADING, account, record].filter(Boolean).join("\n\n").trim();
 }
 
 function within(prompts: Prompt[], allowance: number): Prompt[] {
-	const sizes = prompts.map(({ text }, step) => ({ step, size: estimateTokens(text) }));
-	const allowances = shareAllowance(sizes, allowance);
-	return prompts.flatMap(({ id, text }, index) => {
-		const tokens = allowances.get(index);
-		return tokens === undefined ? [] : [{ id, text: promptWithin(text, tokens) }];
-	});
+	const texts = promptsWithin(
+		prompts.map(({ text }) => text),
+		allowance,
+	);
+	return prompts.flatMap(({ id }, index) => (texts[index] === undefined ? [] : { id, text: texts[index] }));
 }
 
 export const isBriefing = (block: Block): boolean =>
@@ -85,7 +92,7 @@ async function earlierBriefing(host: Reader): Promise<{ prompts: Prompt[]; accou
 	if (!block) return undefined;
 	const [whole = ""] = await host.text([block.id]);
 	const parent = Number(/\bh(\d+)/.exec(whole)?.[1]);
-	const text = whole.replace(briefingHeading(parent), "").replaceAll("\r\n", "\n");
+	const text = whole.replace(/^\[This session continues [^\]]*\]\s*/, "").replaceAll("\r\n", "\n");
 	const start = text.indexOf(PROMPTS_HEADING);
 	if (start < 0) return { prompts: [], account: text };
 	const rest = text.slice(start + PROMPTS_HEADING.length);

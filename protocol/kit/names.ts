@@ -29,6 +29,4 @@ export function namesIn(text: string): string[] {
 	return names;
 }
 
-/** The values in a call's arguments, as a model reads them: without JSON's escapes. */
-export const stringsIn = (value: unknown): string[] =>
-	typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [String(value)];
+export { stringsIn } from "./record/calls.ts";

@@ -7,7 +7,8 @@ export interface Sentence {
 	start: number;
 	/** `item` is the first sentence of a list item, `row` a table's row and `code` a whole fenced block. */
 	shape: "prose" | "heading" | "item" | "row" | "code";
-	startsLine: boolean;
+	/** Where its paragraph or list item starts. */
+	paragraph: number;
 	/** The sentence without which this one could be misread: its heading, its list's lead-in, its table's header. */
 	parent?: Sentence;
 }
@@ -113,7 +114,7 @@ export function sentencesIn(text: string): Sentence[] {
 				text: paragraph.slice(from, starts[index + 1]).trimEnd(),
 				start: start + from,
 				shape: index === 0 ? shape : "prose",
-				startsLine: index === 0,
+				paragraph: start,
 				parent,
 			};
 			sentences.push(sentence);

@@ -1,6 +1,6 @@
 // Model-written summaries, for conductors and for the host's own briefings.
 import type { Host } from "../conductor.ts";
-import { type Range, rangeId } from "../ids.ts";
+import type { Range } from "../ids.ts";
 import type { Block, Group } from "../nodes.ts";
 import type { Outline } from "../outline.ts";
 import { ends, estimateTokens, excerpt, quote } from "./text.ts";
@@ -63,12 +63,6 @@ export async function textsOf(host: Pick<Reader, "text">, nodes: (Block | Group)
 	const texts: string[] = [];
 	for (const { ids, form } of batches) texts.push(...(await host.text(ids, { form })));
 	return texts;
-}
-
-/** The files changed and read in a range, as the host's plain digest lists them. */
-export async function filesIn(host: Pick<Reader, "text">, range: Range): Promise<string> {
-	const [digest = ""] = await host.text([rangeId(range)], { form: "plain" });
-	return /^(?:(?:Changed|Read): .*\n)*/.exec(digest)?.[0].trim() ?? "";
 }
 
 function sectionOf(node: Block | Group, text: string): string {

@@ -35,6 +35,16 @@ export const plural = (count: number, noun: string): string =>
 export const clip = (text: string, chars: number): string =>
 	text.length <= chars ? text : `${sliceWhole(text, 0, Math.max(0, chars - 1))}…`;
 
+/** A text's first line, cut only between words, so that no part of a secret is left without the rest. */
+export function clipWords(text: string, chars: number): string {
+	const [line = ""] = text.slice(0, chars + 1).split(/[\r\n]/, 1);
+	if (line.length === text.length && line.length <= chars) return text;
+	return `${line.length > chars ? line.slice(0, line.lastIndexOf(" ") + 1) : `${line} `}…`;
+}
+
+/** Indents every line but the first. */
+export const indented = (text: string): string => text.replace(/(?:\r\n?|[\n\u2028\u2029])+/g, "\n  ");
+
 export const oneLine = (text: string, chars: number): string =>
 	clip(
 		sliceWhole(text, 0, chars * 4)
@@ -108,8 +118,8 @@ export function failureIn(output: string): string {
 }
 
 /** A digest as the model gets it. A group is sent as a user message, so it is closed as well as opened. */
-export function tagged(id: string, digest: string): string {
-	const opening = `[folded ${id}; recall has the rest]`;
+export function tagged(id: string, digest: string, recallTool: string = "recall"): string {
+	const opening = `[folded ${id}; ${recallTool} has the rest]`;
 	return id.includes("-") ? `${opening}\n${digest}\n[end ${id}]` : `${opening}\n${digest}`;
 }
 
@@ -117,4 +127,17 @@ export function tagged(id: string, digest: string): string {
 export const BLOCK_TOKENS = 4;
 
 /** The size of a node once it is folded to this digest. */
-export const digestTokens = (id: string, digest: string): number => estimateTokens(tagged(id, digest)) + BLOCK_TOKENS;
+export const digestTokens = (id: string, digest: string, recallTool?: string): number =>
+	estimateTokens(tagged(id, digest, recallTool)) + BLOCK_TOKENS;
+
+/** The largest cap under which these sizes sum to at most `total`. */
+export function capFor(sizes: number[], total: number): number {
+	let room = total;
+	const ascending = sizes.toSorted((a, b) => a - b);
+	for (const [index, size] of ascending.entries()) {
+		const share = room / (ascending.length - index);
+		if (size > share) return Math.max(0, Math.floor(share));
+		room -= size;
+	}
+	return Number.POSITIVE_INFINITY;
+}

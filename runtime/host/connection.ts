@@ -120,7 +120,6 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		const { session, services, spendLimit } = this.#options;
 		child.peer.onRequest("propose", ({ branch, edits, dryRun }) => this.#propose(branch, edits, dryRun));
 		child.peer.onRequest("text", async (params) => ({ texts: await this.requests.text(params) }));
-		child.peer.onRequest("search", async (params) => ({ hits: await this.requests.search(params) }));
 		const signalOf = (cancellation: CancellationToken): AbortSignal => {
 			const cancelled = new AbortController();
 			if (cancellation.isCancellationRequested) cancelled.abort();
@@ -129,7 +128,11 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		};
 		const waitFor = <Value>(call: Promise<Value>): Promise<Value> => child.pauseDeadlineDuring(call);
 		child.peer.onRequest("model", (params, cancellation) => spendLimit.call(params, signalOf(cancellation), waitFor));
-		child.peer.onRequest("notes", (params, cancellation) => spendLimit.notes(params, signalOf(cancellation), waitFor));
+		child.peer.onRequest("notes", async (params, cancellation) => {
+			if (!services.notes || !services.capabilities().notes) throw new Error("notes are off; see capabilities.notes");
+			const { text, truncated, last } = await waitFor(services.notes(params, signalOf(cancellation)));
+			return { text, truncated, last };
+		});
 		child.peer.onRequest("handoff", async ({ branch, briefing, keepFrom }) => {
 			session.catchUp();
 			if (branch !== this.#branch.number || this.#branch.tree !== session.tree) {

@@ -1,17 +1,20 @@
 // Plain digests: written by rule, with no model.
-import { type Range, rangeId, stepId } from "../../protocol/ids.ts";
-import { PROMPT_SHARE, promptAllowances, promptWithin } from "../../protocol/kit/prompts.ts";
+import { type Range, rangeId } from "../../protocol/ids.ts";
+import { PROMPT_SHARE, promptAllowances } from "../../protocol/kit/prompts.ts";
+import { isAnswer, isReadForRecord, RecordReader } from "../../protocol/kit/record/reader.ts";
+import { accountOf } from "../../protocol/kit/record/record.ts";
+import { shortened } from "../../protocol/kit/shorten-prompt.ts";
 import { ends, estimateTokens, excerpt } from "../../protocol/kit/text.ts";
-import { isRead, isWriting } from "../../protocol/kit/tools.ts";
-import type { Block } from "../../protocol/nodes.ts";
-import { describeStep, outcomeOf, plural, titleOf } from "./describe.ts";
+import { isRead } from "../../protocol/kit/tools.ts";
+import type { Block, Step } from "../../protocol/nodes.ts";
+import { outcomeOf, titleOf } from "./describe.ts";
 import type { Tree } from "./tree.ts";
 
 const DIGEST_TOKENS = { output: 80, words: 200 };
-const RANGE_TOKENS = { min: 160, max: 1500, perStep: 40 };
+const RANGE_TOKENS = { min: 160, max: 6000, perStep: 40, budgetShare: 0.06 };
 const REPLACEMENT_PROMPT_TOKENS = 4000;
-/** How far back from a range's end failed steps are looked for, so that a long range costs no more. */
-const FAILURE_REACH = 200;
+/** How many tokens of text are read for a digest of a given size. */
+const READ = { perToken: 12, min: 3000, max: 40_000, perBlock: 10, outputWeight: 0.1 };
 
 export interface DigestSize {
 	/** All but the user's prompts. */
@@ -42,44 +45,48 @@ const lengthTokens = ({ first, last }: Range): number =>
 function blockDigest(tree: Tree, block: Block, { maxTokens }: DigestSize): string {
 	const text = tree.textOf(block);
 	if (block.kind === "image") return `An image ${text}.`;
-	if (block.kind === "prompt" || block.kind === "note") return ends(text, maxTokens ?? DIGEST_TOKENS.words);
+	if (block.kind === "prompt" || block.kind === "note") return shortened(text, maxTokens ?? DIGEST_TOKENS.words);
 	const heading = `${titleOf(tree, block)}: ${outcomeOf(tree, block)}`;
 	const tokens = maxTokens ?? DIGEST_TOKENS.output;
 	return tokens > 0 ? `${heading}\n${excerpt(text, tokens, isRead(block) && !block.error ? "file" : "log")}` : heading;
 }
 
 function rangeDigest(tree: Tree, range: Range, size: DigestSize): string {
-	const stepCount = range.last - range.first + 1;
-	const total = size.maxTokens ?? Math.min(lengthTokens(range), tree.budget * 0.04);
-
-	const lines = new Map<number, string>();
-	const promptTokens = size.promptTokens ?? tree.budget * PROMPT_SHARE;
-	for (const [step, allowance] of promptAllowances(
-		tree,
-		Math.max(range.last, size.promptsUpTo ?? tree.tailStart - 1),
-		promptTokens,
-	)) {
-		if (step < range.first || step > range.last || tree.isSealed(step)) continue;
-		const prompt = tree.step(step).blocks.find((block) => block.kind === "prompt");
-		if (prompt) lines.set(step, `${stepId(step)} user: ${promptWithin(tree.textOf(prompt), allowance)}`);
-	}
-
+	const total = size.maxTokens ?? Math.min(lengthTokens(range), tree.budget * RANGE_TOKENS.budgetShare);
 	const summary = summaryIn(tree, range, total * 0.5);
-	const files = stepCount > 3 ? fileLists(tree, range, total * (summary ? 0.2 : 0.4)) : [];
-	let room = total - estimateTokens(files.join("\n") + summary);
-	const describe = (first: number, wanted: (step: number) => boolean, reserve: number): void => {
-		for (let step = range.last; step >= first; step--) {
-			if (lines.has(step) || tree.isSealed(step) || !wanted(step)) continue;
-			const line = describeStep(tree, tree.step(step));
-			if (room - estimateTokens(line) < reserve) return;
-			room -= estimateTokens(line);
-			lines.set(step, line);
-		}
-	};
-	const failed = (step: number): boolean => tree.step(step).blocks.some((block) => block.error);
-	describe(Math.max(range.first, range.last - FAILURE_REACH), failed, stepCount > 3 ? room * 0.6 : 0);
-	describe(range.first, () => true, 0);
-	return [...files, summary, ...inOrder(lines, range)].filter(Boolean).join("\n") || "Nothing that was sent.";
+	const reader = new RecordReader();
+	for (const step of stepsToRead(tree, range, total)) reader.read(tree, step, (block) => tree.textOf(block));
+	const room = { tokens: total - estimateTokens(summary), promptTokens: promptRoom(tree, range, size) };
+	return [summary, accountOf(tree, reader, range, room)].filter(Boolean).join("\n");
+}
+
+/**
+ * This runs on pi's thread, so it reads a bounded amount: every prompt, the newest steps, and then the replies that
+ * ended the runs before those.
+ */
+function stepsToRead(tree: Tree, range: Range, tokens: number): Step[] {
+	const most = Math.min(Math.max(tokens * READ.perToken, READ.min), READ.max);
+	const room = { steps: most, answers: most };
+	const steps: Step[] = [];
+	for (let number = range.last; number >= range.first; number--) {
+		const step = tree.step(number);
+		const kind = room.steps > 0 ? "steps" : room.answers > 0 && isAnswer(step) ? "answers" : undefined;
+		if ((!kind && step.kind === "reply") || tree.isSealed(number)) continue;
+		// A command's output is only searched for failures, which is quicker than weighing sentences.
+		for (const block of kind ? step.blocks.filter(isReadForRecord) : [])
+			room[kind ?? "steps"] -= READ.perBlock + block.tokens * (block.kind === "result" ? READ.outputWeight : 1);
+		if (kind || step.kind === "prompt") steps.push(step);
+	}
+	return steps.reverse();
+}
+
+/** What is left of the prompts' allowance when those outside the range have had their part. */
+function promptRoom(tree: Tree, range: Range, size: DigestSize): number {
+	let tokens = size.promptTokens ?? tree.budget * PROMPT_SHARE;
+	const last = Math.max(range.last, size.promptsUpTo ?? tree.tailStart - 1);
+	for (const [step, allowance] of promptAllowances(tree, last, tokens))
+		if (step < range.first || step > range.last) tokens -= allowance;
+	return tokens;
 }
 
 export const summaryHeading = (last: number): string => `A summary of ${rangeId({ first: 1, last })}: `;
@@ -89,45 +96,4 @@ function summaryIn(tree: Tree, range: Range, tokens: number): string {
 	const summary = tree.summaries.at(-1);
 	if (!summary?.text || range.first > 1 || range.last < summary.last) return "";
 	return summaryHeading(summary.last) + ends(summary.text, tokens);
-}
-
-/** The lines by step, with a note wherever several steps are left out. */
-function inOrder(lines: Map<number, string>, range: Range): string[] {
-	const ordered: string[] = [];
-	let next = range.first;
-	for (const step of [...lines.keys(), range.last + 1].sort((a, b) => a - b)) {
-		if (step > next) ordered.push(`${step > next + 1 ? rangeId({ first: next, last: step - 1 }) : stepId(next)} …`);
-		const line = lines.get(step);
-		if (line) ordered.push(line);
-		next = step + 1;
-	}
-	return ordered;
-}
-
-/** The files changed and read in a range, newest first, each with the step that last touched it. */
-function fileLists(tree: Tree, range: Range, tokens: number): string[] {
-	const changed = new Map<string, number>();
-	const read = new Map<string, number>();
-	for (let step = range.last; step >= range.first; step--) {
-		for (const block of tree.isSealed(step) ? [] : tree.step(step).blocks) {
-			if (block.kind !== "result" || block.error) continue;
-			const list = isRead(block) ? read : isWriting(block) ? changed : undefined;
-			const path = list && tree.callOf(block)?.label;
-			if (path && !list.has(path)) list.set(path, step);
-		}
-	}
-	for (const path of changed.keys()) read.delete(path);
-
-	let room = tokens;
-	return Object.entries({ Changed: changed, Read: read }).flatMap(([title, files]) => {
-		const named: string[] = [];
-		for (const [path, step] of files) {
-			const entry = `${path} (${stepId(step)})`;
-			if (estimateTokens(entry) >= room) break;
-			room -= estimateTokens(entry) + 1;
-			named.push(entry);
-		}
-		if (named.length < files.size) named.push(plural(files.size - named.length, named.length ? "more file" : "file"));
-		return named.length > 0 ? [`${title}: ${named.join(", ")}`] : [];
-	});
 }

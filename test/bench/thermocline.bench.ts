@@ -1,9 +1,7 @@
-// How long thermocline takes to plan, to attach and to read with its model, and how long `accordion bench` takes.
+// How long thermocline takes to plan and to attach, and how long `accordion bench` takes.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { agentDir } from "../../runtime/agent-dir.ts";
-import { isInstalled } from "../../runtime/model/install.ts";
 import { conducted } from "../support/conducted.ts";
 import { makeHome, ROOT } from "../support/home.ts";
 import { saveSession } from "../support/saved-session.ts";
@@ -35,25 +33,20 @@ async function replaying(): Promise<Figure> {
 	return { figure: `accordion bench, ${home.entries(file).length} entries`, measured: ms(time), target: "5000 ms" };
 }
 
-async function reading(): Promise<Figure> {
-	const figure = "Attention over 100k tokens";
-	if (!isInstalled(agentDir())) return { figure, measured: "not run: accordion model installs the model" };
-	const { stdout } = await promisify(execFile)(process.execPath, [join(import.meta.dirname, "attention-pass.ts")]);
-	const { time, megabytes } = JSON.parse(stdout);
-	return { figure, measured: `${ms(time)}, ${megabytes} MB`, target: "30000 ms, 1500 MB" };
-}
-
 export default async function measure(): Promise<Figure[]> {
-	const attention = await reading();
 	const [small, large] = [await planning(2500), await planning(50_000)];
 	return [
-		{ figure: "A batch, 50,000 blocks", measured: ms(large.batch), beside: `${ms(small.batch)} at 2,500` },
+		{
+			figure: "A batch, 50,000 blocks",
+			measured: ms(large.batch),
+			beside: `${ms(small.batch)} at 2,500`,
+			target: "250 ms",
+		},
 		{
 			figure: "First batch on an unseen session, 50,000 blocks",
 			measured: ms(large.attach),
 			beside: `${ms(small.attach)} at 2,500`,
 		},
 		await replaying(),
-		attention,
 	];
 }

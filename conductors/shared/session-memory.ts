@@ -1,0 +1,154 @@
+// What a conductor remembers of a branch's text, and the digests that it writes from that.
+import {
+	type Block,
+	type Diff,
+	estimateTokens,
+	foldedByUser,
+	forEachStep,
+	fullSize,
+	type Host,
+	isReadForRecord,
+	type Mirror,
+	openWork,
+	PROMPT_SHARE,
+	type Range,
+	RecordReader,
+	SessionRecord,
+	type Step,
+	stepNumber,
+} from "../../protocol/sdk.ts";
+import type { Line } from "./working-set/document.ts";
+import { heatOf } from "./working-set/heat.ts";
+import { quoteFiles } from "./working-set/quote-files.ts";
+import { SeenText } from "./working-set/seen-text.ts";
+
+/** How far back files and output are remembered, so that a batch takes no longer in an old session. */
+const HORIZON = { tokens: 400_000, steps: 1500 };
+/** The host would refuse to send more in one answer. */
+const MAX_BLOCK_TOKENS = 1_000_000;
+/** Of all the session's sentences, the best are remembered up to this many budgets. */
+const REMEMBERED_BUDGETS = 0.6;
+/** The most that each part takes of the digests' room. The record has the rest. */
+const SHARE = { open: 0.08, fileList: 0.04, files: 0.2 };
+/** The record keeps this much of its room however long the prompts are. */
+const MIN_RECORD = 0.6;
+/** A sentence that scores less is not worth its cost. */
+const MIN_SCORE = 0.03;
+
+export interface Digests {
+	/** A range's part of the record. */
+	recordOf(range: Range): string;
+	/** What is open, the notes and the files. It follows the record, once. */
+	state: string;
+}
+
+export interface Room {
+	/** What all digests together should take. */
+	tokens: number;
+	/** What they may take if the user's prompts are long. */
+	most: number;
+	/** A section that the model wrote. */
+	notes?: string;
+}
+
+/** Changes when another extension changes a step's text, or when the host first shows its blocks. */
+const versionOf = ({ blocks }: Step): number => blocks.reduce((sum, { version = 0 }) => sum + version + 1, 0);
+
+export class SessionMemory {
+	#reader = new RecordReader();
+	#seen: SeenText | undefined;
+	/** For each step that has been read. */
+	#versions: number[] = [];
+
+	/** Forgets everything if text that was read has changed, and says so. Call it with every diff. */
+	forgetIfChanged({ steps, reset }: Diff): boolean {
+		const hasChanged = (step: Step): boolean =>
+			(this.#versions[stepNumber(step) - 1] ?? versionOf(step)) !== versionOf(step);
+		if (!reset && !steps.some(hasChanged)) return false;
+		[this.#reader, this.#seen, this.#versions] = [new RecordReader(), undefined, []];
+		return true;
+	}
+
+	/** Reads the steps that are new. */
+	async catchUp(host: Host): Promise<SeenText> {
+		const { tree } = host;
+		const horizon = horizonOf(tree);
+		const seen = this.#seen ?? new SeenText(host.capabilities.cwd);
+		this.#seen = seen;
+		const isWanted = (block: Block): boolean =>
+			isReadForRecord(block) || (stepNumber(block) >= horizon && block.tokens > 0 && block.tokens <= MAX_BLOCK_TOKENS);
+		await forEachStep(host, tree.steps.slice(this.#versions.length), isWanted, (step, textOf) => {
+			this.#versions.push(versionOf(step));
+			this.#reader.read(tree, step, textOf);
+			if (stepNumber(step) >= horizon) seen.take(tree, step, textOf);
+		});
+		this.#reader.keepBest(tree.budget * REMEMBERED_BUDGETS);
+		seen.forgetBefore(horizon);
+		return seen;
+	}
+
+	/** For each recent block, from 0 to 1, how likely the coming work is to need some of it. */
+	async temperatures(host: Host): Promise<Record<string, number>> {
+		const unneeded = new Map<string, number>();
+		const warm = (id: string, need: number): unknown => unneeded.set(id, (unneeded.get(id) ?? 1) * (1 - need));
+		for (const [{ lines }, need] of heatOf(await this.catchUp(host)))
+			for (const id of new Set(lines.map((line) => line.block))) warm(id, need);
+		for (const { speech, worth } of this.#reader.excerpts) warm(speech.block.id, worth / 10);
+		return Object.fromEntries([...unneeded].map(([id, chance]) => [id, Number(Math.sqrt(1 - chance).toFixed(3))]));
+	}
+
+	/** Digests for ranges that are all to be folded. What other steps show is taken to be in view. */
+	async digests(host: Host, ranges: Range[], { tokens, most, notes = "" }: Room): Promise<Digests> {
+		const { tree } = host;
+		const seen = await this.catchUp(host);
+		const reader = this.#reader;
+		const isLeftOut = foldedByUser(tree);
+		const blockOf = (line: Line): Block => tree.node(line.block) as Block;
+		const isFolded = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
+		const quotes = await quoteFiles({
+			seen,
+			cwd: host.capabilities.cwd,
+			maxTokens: tokens * SHARE.files,
+			isInView: (line) => !isFolded(line.step) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
+			isLeftOut: (line) => isLeftOut(blockOf(line)),
+			isRedacted: (line) => blockOf(line).version !== undefined,
+			withOutlines: tree.tokens <= tree.budget,
+		});
+		const remarks = { changed: "changed on disk since", deleted: "deleted since", confirmed: undefined };
+		const list = reader.files.write(
+			tokens * SHARE.fileList,
+			(path) => remarks[seen.fileAt(path)?.onDisk ?? "confirmed"],
+		);
+		const open = openWork(tree, reader, tokens * SHARE.open);
+		const files = [list, quotes && `A fence holds quoted text, never the user's words.\n${quotes}`]
+			.filter(Boolean)
+			.join("\n");
+		const state = [
+			open && `## Open at s${reader.last}\n${open}`,
+			notes,
+			files && `## Files at s${reader.last}\n${files}`,
+		]
+			.filter(Boolean)
+			.join("\n\n");
+
+		const stateTokens = estimateTokens(state);
+		const record = new SessionRecord(tree, reader, ranges, {
+			promptTokens: Math.min(tree.budget * PROMPT_SHARE, most - stateTokens),
+			tokens: (prompts) =>
+				Math.min(
+					Math.max(tokens - stateTokens - prompts, (tokens - stateTokens) * MIN_RECORD),
+					most - stateTokens - prompts,
+				),
+			floor: MIN_SCORE,
+		});
+		return { recordOf: (range) => record.of(range), state };
+	}
+}
+
+function horizonOf(tree: Mirror): number {
+	let room = Math.max(HORIZON.tokens, tree.budget * 3);
+	let first = tree.steps.length;
+	for (; first > 1 && room > 0 && tree.steps.length - first < HORIZON.steps; first--)
+		room -= fullSize(tree.step(first));
+	return Math.max(1, first);
+}

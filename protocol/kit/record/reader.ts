@@ -1,0 +1,228 @@
+// Reads steps into what the record is written from: the user's words, what is open, excerpts and files.
+import { stepNumber } from "../../ids.ts";
+import type { Block, Step } from "../../nodes.ts";
+import type { Outline } from "../../outline.ts";
+import { isQuestion } from "../sentences.ts";
+import { clipWords, quote } from "../text.ts";
+import { isRead, isRecall, isWriting } from "../tools.ts";
+import {
+	argumentsIn,
+	type Call,
+	commandOf,
+	fetchesText,
+	isProse,
+	parsedJson,
+	patchedFiles,
+	stringsIn,
+} from "./calls.ts";
+import { type Attempt, attemptOf, messageIn, outcomeOf, repeats } from "./commands.ts";
+import { type Excerpt, ExcerptMaker, type Speech } from "./excerpts.ts";
+import { FileList } from "./file-list.ts";
+import { askedBy } from "./questions.ts";
+import { Selection } from "./selection.ts";
+import { TaskList } from "./tasks.ts";
+
+const MAX_BLOCK_TOKENS = 500_000;
+const COMMAND_CHARS = 200;
+/** Of extensions' messages that started a run, the first and the newest are kept like prompts. */
+const MAX_GOALS = 4;
+const MAX_FAILURES = 30;
+const CLOSING_SENTENCES = 3;
+/** pi's own tools that print file names or lines. The agent can have those again for the price of a call. */
+const SEARCH_TOOL = /^(?:grep|glob|find|ls)$/i;
+
+/** A prompt, an answer given through a tool, or an extension's message that started a run. */
+export interface Request {
+	kind: "prompt" | "answer" | "goal";
+	block: Block;
+	step: number;
+	order: number;
+	text: string;
+	/** What a tool asked the user. */
+	asked: string[];
+	/** The reply that ended just before it, and so what it may answer. */
+	after: Excerpt[];
+	/** The end of that reply. */
+	closing: Excerpt[];
+	/** The start of the reply with which the agent finished it. */
+	outcome?: Excerpt;
+}
+
+export interface Failure {
+	excerpt: Excerpt;
+	attempt: Attempt;
+	hasVerdict: boolean;
+}
+
+type TextOf = (block: Block) => string;
+
+export const isAnswer = (step: Step): boolean =>
+	step.kind === "reply" &&
+	step.blocks.some(({ tokens }) => tokens > 0) &&
+	!step.blocks.some(({ kind }) => kind === "call");
+
+/** Whether `RecordReader.read` may ask for a block's text. */
+export function isReadForRecord(block: Block): boolean {
+	if (block.kind === "image" || block.tokens > MAX_BLOCK_TOKENS) return false;
+	// Another model's thinking is not sent, so it has no size, but it still holds that model's reasons.
+	if (block.tokens === 0) return block.kind === "thinking";
+	return !(isRead(block) || isWriting(block) || isRecall(block) || SEARCH_TOOL.test(block.tool ?? ""));
+}
+
+export class RecordReader {
+	readonly maker = new ExcerptMaker();
+	readonly tasks = new TaskList();
+	readonly files = new FileList();
+	readonly requests: Request[] = [];
+	/** Commands that failed, and have not passed since. */
+	failures: Failure[] = [];
+	/** In the order of the session. */
+	excerpts: Excerpt[] = [];
+	/** The newest plan that the agent put forward through a tool. */
+	proposal: Excerpt[] = [];
+	/** The last step read. */
+	last = 0;
+	/** The newest reply, while it is an answer and no prompt has followed. */
+	#answer: Excerpt[] = [];
+	#hasJustFailed = false;
+
+	/** Takes steps in order. Steps may be skipped. */
+	read(tree: Outline, step: Step, textOf: TextOf): void {
+		const number = stepNumber(step);
+		if (number !== this.last + 1 || step.kind === "reply") this.#answer = [];
+		this.last = number;
+		const afterFailure = this.#hasJustFailed;
+		this.#hasJustFailed = false;
+		const text: TextOf = (block) => (isReadForRecord(block) ? textOf(block) : "");
+		for (const block of step.blocks) {
+			const call = tree.callOf(block);
+			if (block.kind === "text" || block.kind === "thinking") this.#readSaid(step, block, text(block), afterFailure);
+			else if (block.tokens === 0 && step.kind !== "prompt") continue;
+			else if (block.kind === "prompt") this.#request("prompt", block, text(block));
+			else if (block.kind === "note") this.#readNote(tree, block, text(block));
+			else if (block.kind === "shell")
+				this.#readCommand("user ran", block, block.label ?? "", text(block).replace(/^.*\n?/, ""));
+			else if (block.kind === "result" && call)
+				this.#readCall({
+					call,
+					tool: call.tool ?? "",
+					args: argumentsIn(text(call)),
+					result: block,
+					output: text(block),
+				});
+		}
+	}
+
+	/** Forgets all but the best `tokens` of excerpts, once there are half as many again, so that choosing stays quick. */
+	keepBest(tokens: number): void {
+		if (this.excerpts.reduce((sum, excerpt) => sum + excerpt.tokens, 0) < tokens * 1.5) return;
+		const best = new Selection(this.excerpts, this.maker.vocabulary);
+		best.fill(tokens);
+		this.excerpts = this.excerpts.filter((excerpt) => best.chosen.has(excerpt));
+	}
+
+	#readSaid(step: Step, block: Block, text: string, afterFailure: boolean): void {
+		const kind = block.kind === "thinking" ? "thinking" : isAnswer(step) ? "answer" : "remark";
+		const excerpts = this.#say(block, kind === "thinking" ? "agent, thinking" : "agent", kind, text, { afterFailure });
+		if (kind !== "answer" || excerpts.length === 0) return;
+		this.#answer = excerpts;
+		const request = this.requests.findLast(({ kind }) => kind !== "answer");
+		if (request) request.outcome = excerpts.find(({ shape }) => shape === "prose" || shape === "item");
+	}
+
+	#request(kind: Request["kind"], block: Block, text: string, asked: string[] = []): void {
+		const after = this.#answer;
+		const end = after.slice(-CLOSING_SENTENCES);
+		const closing = end.filter((excerpt) => excerpt === end.at(-1) || isQuestion(excerpt.text));
+		this.requests.push({ kind, block, step: this.last, order: this.maker.next(), text, asked, after, closing });
+		this.#answer = [];
+	}
+
+	#readNote(tree: Outline, block: Block, text: string): void {
+		const beside = (by: 1 | -1): Step | undefined => {
+			let number = this.last + by;
+			while (tree.steps[number - 1]?.kind === "note" && Math.abs(number - this.last) < 20) number += by;
+			return tree.steps[number - 1];
+		};
+		const before = beside(-1);
+		const startsRun = (!before || isAnswer(before)) && beside(1)?.kind !== "prompt" && block.label !== "summary";
+		if (!startsRun) return void this.#say(block, `extension ${block.label ?? ""}`, "report", text, { isOutput: true });
+		const goals = this.requests.filter(({ kind }) => kind === "goal");
+		const dropped = goals.find((goal, index) => goal.text === text || (index === 1 && goals.length >= MAX_GOALS));
+		if (dropped) this.requests.splice(this.requests.indexOf(dropped), 1);
+		this.#request("goal", block, text);
+	}
+
+	#readCall(given: Call): void {
+		const { call, tool, args, result, output } = given;
+		const title = `${tool} ${call.label ?? ""}`.trim();
+		if (isRead(call) || isWriting(call)) {
+			if (call.label && !result.error) this.files.add(isRead(call) ? "read" : "changed", call.label, this.last);
+			return;
+		}
+		if (!isReadForRecord(call)) return;
+		const patched = patchedFiles(args);
+		for (const path of result.error ? [] : patched) this.files.add("changed", path, this.last);
+		const command = commandOf(args);
+		if (patched.length > 0) return;
+		if (command !== undefined) return void this.#readCommand(tool, result, command, output);
+		if (result.error)
+			return void this.#report(result, "failure", `${title} → failed`, outcomeOf(tool, output, true).lines);
+		const asked = askedBy(given);
+		if (asked) return void this.#request("answer", result, output, asked);
+
+		const isTask = this.tasks.take(given, this.last);
+		const isFetch = fetchesText(args);
+		const written = [...new Set(stringsIn(args))].filter(isProse).join("\n\n");
+		const said = isFetch ? [] : this.#say(call, `agent, to ${tool}`, "argument", written);
+		if (typeof args.plan === "string") this.proposal = said;
+		if (isTask) return;
+		const json = parsedJson(output);
+		const prose = json ? stringsIn(json).filter(isProse).join("\n\n") : output;
+		this.#say(result, clipWords(isFetch ? title : tool, COMMAND_CHARS), isFetch ? "fetched" : "report", prose, {
+			isOutput: true,
+		});
+	}
+
+	#readCommand(tool: string, result: Block, command: string, output: string): void {
+		const { hasFailed, hasVerdict, status, lines } = outcomeOf(command, output, result.error === true);
+		const attempt = attemptOf(command);
+		const acts = attempt.programs.length > 0;
+		const message = messageIn(command);
+		const title = `${tool} ${clipWords(command.trim().replace(/^(?:#.*\n\s*)*/, ""), COMMAND_CHARS)}`;
+		if (hasFailed) {
+			const excerpt = this.#report(result, "failure", `${title} → failed${status ? `, exit ${status}` : ""}`, lines);
+			const others = this.failures.filter((failure) => !repeats(attempt, failure.attempt));
+			if (acts) this.failures = [...others.slice(-MAX_FAILURES), { excerpt, attempt, hasVerdict }];
+			this.#hasJustFailed = true;
+			return;
+		}
+		this.failures = this.failures.filter(({ excerpt, attempt: failed }) => {
+			const hasPassed = repeats(attempt, failed);
+			if (hasPassed) excerpt.text = excerpt.text.replace(/$/m, ` (passed at s${this.last})`);
+			return !hasPassed;
+		});
+		if (message) this.#say(result, `agent, ${message.of}`, "message", message.text);
+		else this.#report(result, acts ? "command" : "look", title, acts ? lines : []);
+	}
+
+	#say(
+		block: Block,
+		speaker: string,
+		kind: Speech["kind"],
+		text: string,
+		{ isOutput = false, afterFailure = false } = {},
+	): Excerpt[] {
+		const excerpts = this.maker.sentences({ block, step: this.last, speaker, kind, isOutput }, text, { afterFailure });
+		for (const excerpt of excerpts) if (excerpt.worth > 0) this.excerpts.push(excerpt);
+		return excerpts;
+	}
+
+	/** A call and its outcome, with lines of its output. */
+	#report(block: Block, kind: Speech["kind"], title: string, lines: string[]): Excerpt {
+		const text = [title, ...lines.map(quote)].join("\n");
+		const excerpt = this.maker.whole({ block, step: this.last, speaker: "", kind, isOutput: false }, text);
+		this.excerpts.push(excerpt);
+		return excerpt;
+	}
+}
