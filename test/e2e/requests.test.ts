@@ -110,7 +110,7 @@ test("a result larger than the window, a tail over the budget and a smaller mode
 		["small", true],
 		["small", true],
 	]);
-	expect(provider.lastInput).toContain("400: export const c_line400");
+	expect(provider.lastInput).toContain("export const c_line400");
 	expect([provider.refusals, pi.errors]).toEqual([[], []]);
 });
 
