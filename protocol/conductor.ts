@@ -2,6 +2,7 @@ import type { Edit, Outcome, Verdict } from "./edits.ts";
 import type { Capabilities, Params, Result } from "./methods.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Diff } from "./nodes.ts";
+import type { Hit } from "./search.ts";
 
 /**
  * What a conductor can ask of the host, during a turn or at any later time. A turn's host speaks for that turn's
@@ -15,6 +16,8 @@ export interface Host {
 	propose(edits: Edit[], options?: { dryRun?: boolean }): Promise<Outcome>;
 	/** One text for each id, empty where there is none. */
 	text(ids: string[], options?: Omit<Params<"text">, "ids">): Promise<string[]>;
+	/** The passages of the session that match a query best, the best first. */
+	search(query: string, options?: Omit<Params<"search">, "query">): Promise<Hit[]>;
 	model(params: Params<"model">, signal?: AbortSignal): Promise<Result<"model">>;
 	/** Asks the session's own model about the request that it was last sent, which its provider has cached. */
 	notes(params: Params<"notes">, signal?: AbortSignal): Promise<Result<"notes">>;

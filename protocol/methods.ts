@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Edit, Outcome, shown, Verdict } from "./edits.ts";
 import { Diff } from "./nodes.ts";
+import { SearchParams, SearchResult } from "./search.ts";
 
 /** The most edits, ids or scores in one message. */
 export const MAX_ITEMS = 100_000;
@@ -66,6 +67,7 @@ export const hostRequests = {
 		}),
 		result: z.object({ texts: z.array(z.string().nullable()).describe("In order; null where there is none.") }),
 	},
+	search: { params: SearchParams, result: SearchResult },
 	model: {
 		params: z.object({ system: z.string().optional(), prompt: z.string(), maxTokens: z.int().positive() }),
 		result: z.object({ text: z.string(), truncated: z.boolean().describe("The output limit cut the text short.") }),

@@ -23,6 +23,7 @@ export function serve(conductor: Conductor, input: NodeJS.ReadableStream, output
 		},
 		propose: (edits, options) => peer.request("propose", { branch: branch(), edits, ...options }),
 		text: async (ids, options) => (await peer.request("text", { ids, ...options })).texts.map((text) => text ?? ""),
+		search: async (query, options) => (await peer.request("search", { query, ...options })).hits,
 		model: (params, signal) => cancellable(signal, (token) => peer.request("model", params, token)),
 		notes: (params, signal) => cancellable(signal, (token) => peer.request("notes", params, token)),
 		handoff: async (briefing, keepFrom) =>

@@ -1,19 +1,18 @@
 // `recall` in the sessions that handed the work down to this one.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { stepNumber } from "../../protocol/ids.ts";
-import { quote } from "../../protocol/kit/text.ts";
+import { hitsWithin, quoteHits } from "../../protocol/kit/hits.ts";
+import type { Hit } from "../../protocol/search.ts";
 import { readSessionFile } from "../../runtime/formats/session-file.ts";
 import { type Recalled, type RecallRequest, recall } from "../../runtime/recall/recall.ts";
-import { indexOf } from "../../runtime/recall/search.ts";
+import { search } from "../../runtime/recall/search.ts";
+import { partialNote, searchPageTokens } from "../../runtime/recall/search-answer.ts";
 import { MemoryLog } from "../../runtime/session/log.ts";
 import { Session } from "../../runtime/session/session.ts";
-import { plural, titleOf } from "../../runtime/tree/describe.ts";
+import { plural } from "../../runtime/tree/describe.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";
 import { errorText } from "../notices.ts";
 import { type Parent, parentsOf } from "./parents.ts";
-
-const HITS = 10;
 
 export interface Earlier {
 	/** The running session, and the folder of its file. */
@@ -60,31 +59,19 @@ export async function recallEarlier(
 
 /** The best hits of all earlier sessions together, or nothing. */
 export async function searchEarlier(earlier: Earlier, query: string, signal?: AbortSignal): Promise<string> {
-	const words = query.toLowerCase().split(/\s+/).filter(Boolean);
 	const notes: string[] = [];
-	const hits: { text: string; matched: number; rank: number }[] = [];
+	const hits: Hit[] = [];
 	for (const [index, parent] of [...parentsOf(earlier.session).entries()].reverse()) {
 		const name = `h${index + 1}`;
 		const tree = await treeOf(earlier, parent).catch(
 			(error) => void notes.push(`${name} was not searched: ${errorText(error)}`),
 		);
-		if (!tree) continue;
-		const search = indexOf(tree);
-		const blocks = await search.find(
-			query,
-			(block) => stepNumber(block) <= tree.screened && block.tool !== "recall",
-			signal,
-		);
-		for (const [rank, block] of blocks.slice(0, HITS).entries()) {
-			const text = [`${name}:${block.id} ${titleOf(tree, block)}`, ...search.linesIn(block, query).map(quote)].join(
-				"\n",
-			);
-			const whole = tree.textOf(block).toLowerCase();
-			hits.push({ text, rank, matched: words.filter((word) => whole.includes(word)).length });
-		}
+		const found = tree ? await search(tree, query, { signal }) : [];
+		hits.push(...found.map((hit) => ({ ...hit, id: `${name}:${hit.id}` })));
 	}
-	const best = hits.sort((a, b) => b.matched - a.matched || a.rank - b.rank).slice(0, HITS);
-	const heading =
-		best.length > 0 ? ["[Earlier sessions have these hits; with id h1, h2… a query finds more in that one]"] : [];
-	return [...heading, ...best.map(({ text }) => text), ...notes].join("\n");
+	if (hits.length === 0) return notes.join("\n");
+	hits.sort((a, b) => b.score - a.score);
+	const best = hitsWithin(hits, searchPageTokens(earlier.session.tree));
+	const heading = `[From earlier sessions.${partialNote(best)} With id h1, h2… a query finds more in that one]`;
+	return [heading, quoteHits(best), ...notes].join("\n");
 }

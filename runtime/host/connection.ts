@@ -120,6 +120,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		const { session, services, spendLimit } = this.#options;
 		child.peer.onRequest("propose", ({ branch, edits, dryRun }) => this.#propose(branch, edits, dryRun));
 		child.peer.onRequest("text", async (params) => ({ texts: await this.requests.text(params) }));
+		child.peer.onRequest("search", async (params) => ({ hits: await this.requests.search(params) }));
 		const signalOf = (cancellation: CancellationToken): AbortSignal => {
 			const cancelled = new AbortController();
 			if (cancellation.isCancellationRequested) cancelled.abort();

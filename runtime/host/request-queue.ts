@@ -4,6 +4,9 @@ import type { Edit, Outcome, Verdict } from "../../protocol/edits.ts";
 import { parseId } from "../../protocol/ids.ts";
 import type { Params } from "../../protocol/methods.ts";
 import type { Actor } from "../../protocol/nodes.ts";
+import type { Hit } from "../../protocol/search.ts";
+import { searchForConductor } from "../recall/conductor-search.ts";
+import { updatedIndex } from "../recall/passage-index.ts";
 import type { Session } from "../session/session.ts";
 import { TimeSlice } from "../time-slice.ts";
 import { textFor } from "../tree/texts.ts";
@@ -89,6 +92,12 @@ export class RequestQueue {
 			}
 			return texts;
 		});
+	}
+
+	/** The first search of a session builds its index. That is not the child's doing, and delays none of its requests. */
+	async search(params: Params<"search">): Promise<Hit[]> {
+		const index = await updatedIndex(this.#session.tree, this.#child.signal);
+		return this.#inOrder(async () => this.#timed(() => searchForConductor(index, params)));
 	}
 
 	#inOrder<Value>(job: () => Promise<Value>): Promise<Value> {

@@ -1,146 +1,175 @@
-import { setImmediate as yieldToPi } from "node:timers/promises";
-import { Index } from "flexsearch";
-import { oneLine, sliceWhole } from "../../protocol/kit/text.ts";
+// Search by passage, for `recall`, the maps and conductors.
+import { type Address, blockIndex, stepNumber } from "../../protocol/ids.ts";
 import type { Block } from "../../protocol/nodes.ts";
+import type { Hit } from "../../protocol/search.ts";
+import { countLines, titleOf } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
+import { type Candidate, candidatesFor, documentsHolding, type QueryTerm } from "./candidates.ts";
+import { type Document, type PassageIndex, updatedIndex } from "./passage-index.ts";
+import { firstLineOf } from "./passages.ts";
+import { parseQuery, type QueryWord } from "./query.ts";
+import { type Passage, type Ranked, rank } from "./rank.ts";
+import { termsOf, WORD } from "./terms.ts";
 
-/** Indexing hands the thread back to pi this often. */
-const SLICE_MS = 8;
-const SNIPPET = { lines: 3, chars: 200, before: 60 };
-const MAX_QUERY_TERMS = 32;
-const MAX_PHRASE_CHARS = 500;
-/** How many of the first matches are checked for the exact phrase. */
-const PHRASE_REACH = 1000;
-/** Words of alphabetic scripts; Chinese, Japanese and Korean are indexed by character. */
-const TERM = /[\w\u00c0-\u1fff]{2,64}|[\u3040-\ud7af]/g;
+/** So many candidates are checked for the query as it was typed, and the best of them are ranked. */
+export const CANDIDATES = { checked: 400, ranked: 100, phrase: 0.5 };
+/** How many passages of a file lead the hits for its name. */
+const FILE_PASSAGES = 3;
+const DEFAULT_LIMIT = 20;
 
-const termsIn = (text: string): string[] => [...new Set(text.toLowerCase().match(TERM))];
-
-/** A call's arguments as they were written. JSON would hide a quoted phrase, and glue the "n" of `\n` to a word. */
-function unescaped(data: unknown): string {
-	if (typeof data !== "object" || data === null) return String(data ?? "");
-	if (Array.isArray(data)) return data.map(unescaped).join("\n");
-	let text = "";
-	for (const [key, value] of Object.entries(data)) text += `${key}: ${unescaped(value)}\n`;
-	return text;
+export interface SearchOptions {
+	within?: Address;
+	/** Scales a block's score, from 0, which leaves it out, to 1. */
+	preference?(block: Block): number;
+	/** Whether to search compactions' summaries too. Default: true. */
+	summaries?: boolean;
+	/** The map also searches the steps that other extensions' hooks have not seen yet. */
+	isForUser?: boolean;
+	limit?: number;
+	signal?: AbortSignal;
 }
 
-/** A word index over one tree. It is built on first use, and then only takes in what changed. */
-class SearchIndex {
-	readonly #tree: Tree;
-	readonly #index = new Index({ tokenize: "strict", encode: termsIn, resolution: 1 });
-	/** By document number. A block that another extension changes gets a new document. */
-	readonly #documents: Block[] = [];
-	readonly #indexed = new Map<Block, { document: number; version: number | undefined }>();
-	#revision = 0;
+export const isFolded = (tree: Tree, block: Block): boolean =>
+	block.state === "folded" || tree.coverOf(stepNumber(block)) !== undefined;
 
-	constructor(tree: Tree) {
-		this.#tree = tree;
-	}
+const termsIn = (words: QueryWord[]): string[] => [...new Set(words.flatMap(({ terms }) => terms))];
 
-	/**
-	 * Blocks that hold the query's words, newest first, led by those with the exact phrase. If there are none, blocks
-	 * that hold some of its words, and then blocks that hold it as part of a word.
-	 */
-	async find(query: string, isWanted: (block: Block) => boolean, signal?: AbortSignal): Promise<Block[]> {
-		await inSlices(this.#update(), signal);
-		const terms = termsIn(query).slice(0, MAX_QUERY_TERMS);
-		const holding = (words: string): Block[] =>
-			(this.#index.search(words, { limit: this.#documents.length }) as number[])
-				.sort((a, b) => b - a)
-				.filter((document) => this.#indexed.get(this.#documents[document] as Block)?.document === document)
-				.map((document) => this.#documents[document] as Block)
-				.filter(isWanted);
-		const phrase = new RegExp(
-			query
-				.trim()
-				.slice(0, MAX_PHRASE_CHARS)
-				.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
-			"i",
-		);
-		const hasPhrase = (block: Block): boolean => phrase.test(this.#textOf(block));
-
-		const withPhraseFirst = (blocks: Block[]): Block[] => [
-			...new Set([...blocks.slice(0, PHRASE_REACH).filter(hasPhrase), ...blocks]),
-		];
-
-		const found = holding(terms.join(" "));
-		if (found.length > 0) return withPhraseFirst(found);
-
-		// A rare word says more than a common one.
-		const scores = new Map<Block, number>();
-		for (const blocks of terms.map(holding)) {
-			const weight = Math.log(1 + this.#indexed.size / blocks.length);
-			for (const block of blocks) scores.set(block, (scores.get(block) ?? 0) + weight);
-		}
-		if (scores.size > 0) {
-			const ranked = [...scores.keys()].sort((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0));
-			return withPhraseFirst(ranked);
-		}
-		const all = [...this.#indexed.keys()].reverse();
-		await inSlices(
-			all.values().map((block) => hasPhrase(block) && isWanted(block) && found.push(block)),
-			signal,
-		);
-		return found;
-	}
-
-	/** The lines that match best, with their numbers. */
-	linesIn(block: Block, query: string): string[] {
-		const terms = termsIn(query).slice(0, MAX_QUERY_TERMS);
-		const scored = this.#textOf(block)
-			.split("\n")
-			.map((line, index) => {
-				const lower = line.toLowerCase();
-				const places = terms.map((term) => lower.indexOf(term)).filter((place) => place >= 0);
-				return { line, index, score: places.length, place: Math.min(...places) };
-			});
-		const best = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
-		return best
-			.slice(0, SNIPPET.lines)
-			.sort((a, b) => a.index - b.index)
-			.map(({ line, index, place }) => {
-				const snippet = oneLine(sliceWhole(line, Math.max(0, place - SNIPPET.before)), SNIPPET.chars);
-				return block.kind === "call" ? snippet : `${index + 1}: ${snippet}`;
-			});
-	}
-
-	#textOf(block: Block): string {
-		const content = this.#tree.contentOf(block);
-		return typeof content === "object" && "args" in content ? unescaped(content.args) : this.#tree.textOf(block);
-	}
-
-	*#update(): Generator<void> {
-		const tree = this.#tree;
-		while (this.#revision < tree.changeLog.length) {
-			const node = tree.node(tree.changeLog[this.#revision++] ?? "");
-			for (const block of node && "blocks" in node ? node.blocks : []) {
-				const known = this.#indexed.get(block);
-				if (known && known.version === block.version) continue;
-				const document = this.#documents.push(block) - 1;
-				this.#index.add(document, `${tree.callOf(block)?.label ?? ""}\n${this.#textOf(block)}`);
-				this.#indexed.set(block, { document, version: block.version });
-			}
-			yield;
-		}
-	}
+/** The passages that match a query best, the best first. */
+export async function search(tree: Tree, query: string, options: SearchOptions = {}): Promise<Hit[]> {
+	return searchIn(await updatedIndex(tree, options.signal), query, options);
 }
 
-/** Runs an iterator to its end without holding pi's thread for long. */
-async function inSlices(work: Iterable<unknown>, signal: AbortSignal | undefined): Promise<void> {
-	let sliceStart = performance.now();
-	for (const _unit of work) {
-		if (performance.now() - sliceStart < SLICE_MS) continue;
-		await yieldToPi(undefined, { signal });
-		sliceStart = performance.now();
+export function searchIn(index: PassageIndex, query: string, options: SearchOptions): Hit[] {
+	const { tree } = index;
+	const words = parseQuery(query);
+	const preference = (document: Document): number => preferenceFor(tree, document, options);
+	const { candidates, terms } = candidatesFor(index, termsIn(words), CANDIDATES.checked, preference);
+	const file = index.files.findLast((document) => isNamed(document, query.trim()) && preference(document) > 0);
+
+	const texts = new Map<Document, string>();
+	const wholeText = (document: Document): string =>
+		texts.get(document) ?? (texts.set(document, index.textOf(document)).get(document) as string);
+	const passages = (file ? ledBy(file, candidates) : candidates).map((candidate) => ({
+		...candidate,
+		text: wholeText(candidate.document).slice(candidate.start, candidate.end),
+	}));
+	return rank(withPhrasesFirst(passages, query, words).slice(0, CANDIDATES.ranked), terms)
+		.take(options.limit ?? DEFAULT_LIMIT)
+		.map((ranked) => hitFor(tree, ranked, wholeText(ranked.document), words, terms))
+		.toArray();
+}
+
+function preferenceFor(tree: Tree, { block, step }: Document, options: SearchOptions): number {
+	const { within, preference, summaries = true, isForUser } = options;
+	if (step > tree.screened && !isForUser) return 0;
+	if (!block) return Number(summaries && (!within || (within.first === 1 && step <= within.last)));
+	if (within && (step < within.first || step > within.last)) return 0;
+	if (within?.kind === "block" && within.index !== blockIndex(block.id)) return 0;
+	return preference?.(block) ?? 1;
+}
+
+/** Whether a file's path is this one, or ends in it. */
+function isNamed({ label, block, isStale }: Document, path: string): boolean {
+	const whole = label || (block?.label ?? "");
+	return !isStale && path !== "" && whole.endsWith(path) && /^[\\/]?$/.test(whole.at(-path.length - 1) ?? "");
+}
+
+/** Puts the start of a file before all other candidates. */
+function ledBy(file: Document, candidates: Candidate[]): Candidate[] {
+	const best = candidates[0]?.coverage ?? 1;
+	const opening = file.ends.slice(0, FILE_PASSAGES).map((end, index) => ({
+		document: file,
+		start: file.ends[index - 1] ?? 0,
+		end,
+		coverage: best * (FILE_PASSAGES + 3 - index),
+	}));
+	const isInOpening = ({ document, start }: Candidate): boolean =>
+		document === file && opening.some((passage) => passage.start === start);
+	return [...opening, ...candidates.filter((candidate) => !isInOpening(candidate))];
+}
+
+/** The index knows no word order. This favours passages that have the query, or its paths and names, as typed. */
+function withPhrasesFirst(passages: Passage[], query: string, words: QueryWord[]): Passage[] {
+	const typed = [query.trim(), ...words.flatMap(({ text, parts }) => (parts.length > 1 ? text : []))];
+	const [whole = "", ...names] = typed.map((text) => text.toLowerCase());
+	for (const passage of passages) {
+		const lower = `${passage.document.label}\n${passage.text}`.toLowerCase();
+		const share = lower.includes(whole) ? 1 : names.filter((name) => lower.includes(name)).length / words.length;
+		passage.coverage *= 1 + CANDIDATES.phrase * share;
 	}
+	return passages.sort((a, b) => b.coverage - a.coverage);
 }
 
-const indexes = new WeakMap<Tree, SearchIndex>();
-
-/** The one index of a tree, for `recall` and the maps. */
-export function indexOf(tree: Tree): SearchIndex {
-	const index = indexes.get(tree) ?? new SearchIndex(tree);
-	indexes.set(tree, index);
-	return index;
+function hitFor(tree: Tree, passage: Ranked, whole: string, words: QueryWord[], terms: QueryTerm[]): Hit {
+	const { document, text, start, end, score } = passage;
+	const { id, block, source, label } = document;
+	const inOrder = ` ${passage.parts.join(" ")} `;
+	const isHeld = (word: QueryWord): boolean => {
+		if (inOrder.includes(` ${word.parts.join(" ")} `)) return true;
+		const isWholeTerm = word.terms.length === 1 && !terms.find(({ term }) => term === word.terms[0])?.isFragment;
+		if (isWholeTerm) return passage.terms.has(word.terms[0] as string);
+		return `${label}\n${text}`.toLowerCase().includes(word.text.toLowerCase());
+	};
+	const { matched = [], missing = [] } = Object.groupBy(words, (word) => (isHeld(word) ? "matched" : "missing"));
+	const weightOf = (some: QueryTerm[]): number => some.reduce((sum, { weight }) => sum + weight, 0);
+	const rarity = weightOf(terms.filter(({ term }) => passage.terms.has(term)));
+	return {
+		id,
+		source,
+		title: block && ["call", "output", "note"].includes(source) ? titleOf(tree, block) : "",
+		text,
+		start,
+		rest: whole.length - end,
+		line: (block ? firstLineOf(tree, block) : 1) + countLines(whole.slice(0, start + 1) || " ") - 1,
+		inView: block !== undefined && !isFolded(tree, block),
+		score,
+		rarity,
+		share: rarity / (weightOf(terms) || 1),
+		matched: matched.map((word) => word.text),
+		missing: missing.map((word) => word.text),
+	};
 }
+
+/** The ids of the blocks that hold all of a query's terms, in whatever passages, the newest first. */
+export async function blocksHolding(tree: Tree, query: string, signal?: AbortSignal): Promise<string[]> {
+	const index = await updatedIndex(tree, signal);
+	return documentsHolding(index, termsIn(parseQuery(query))).flatMap(({ block }) => block?.id ?? []);
+}
+
+/** Where a text has the query's words, or forms or parts of them, as start and end offsets in order. */
+export function matchesIn(text: string, query: string): [number, number][] {
+	const words = parseQuery(query);
+	const wanted = new Set(termsIn(words));
+	const fragments = words.flatMap((word) => word.text.toLowerCase().match(WORD) ?? []);
+	const matches: [number, number][] = [];
+	for (const { 0: word, index } of text.matchAll(WORD)) {
+		const lower = word.toLowerCase();
+		const hasTerm = termsOf(word).some((term) => wanted.has(term));
+		const inside = fragments.find((fragment) => (hasTerm || fragment.length > 3) && lower.includes(fragment));
+		// Of a long name, or a clause in a script without spaces, only the part that was typed is marked.
+		const at = inside && word.length - inside.length > 3 ? lower.indexOf(inside) : -1;
+		if (inside && at >= 0) matches.push([index + at, index + at + inside.length]);
+		else if (hasTerm || inside) matches.push([index, index + word.length]);
+	}
+	return matches;
+}
+
+/** Until the maps call `search`. */
+export const indexOf = (tree: Tree) => {
+	return {
+		async find(query: string, isWanted: (block: Block) => boolean): Promise<Block[]> {
+			const hits = await search(tree, query, { isForUser: true, summaries: false, limit: 100 });
+			const all = await blocksHolding(tree, query);
+			const best = hits.filter(({ id }) => all.length === 0 || all.includes(id)).map(({ id }) => id);
+			return [...new Set([...best, ...all])].map((id) => tree.node(id) as Block).filter(isWanted);
+		},
+		linesIn: (block: Block, query: string): string[] =>
+			tree
+				.textOf(block)
+				.split("\n")
+				.flatMap((line, index) =>
+					line.toLowerCase().includes(query.toLowerCase()) ? `${index + 1}: ${line.trim().slice(0, 200)}` : [],
+				)
+				.slice(0, 3),
+	};
+};

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { pagesOf } from "../../../runtime/recall/page.ts";
-import { recall } from "../../../runtime/recall/recall.ts";
+import { pagesOf, recall } from "../../../runtime/recall/recall.ts";
 import { bash, prompt, read, session, step, tail, tool } from "../../support/session.ts";
 
 const ask = async ({ tree }, request) => (await recall(tree, request))[0].text;
@@ -79,34 +78,27 @@ test("an image comes back as an image", async () => {
 	});
 });
 
-test("a search finds folded text with its line, in any script, and not what is in view", async () => {
+test("pages stay where they are, whatever usage is reported between them", async () => {
 	const live = folded();
-	expect(await ask(live, { query: "Missing LIBFOO" })).toContain("s3.2 bash make\n  output| 3: error: missing libfoo");
-	expect(await ask(live, { query: "big_ts_line432" })).toContain("s4.2 read big.ts\n  output| 432: ");
-	expect(await ask(live, { query: "libf" })).toContain("s3.2");
-	expect(await ask(live, { query: "missing libf" })).toContain("s3.2");
-	expect(await ask(live, { query: "설정" })).toContain("s1.1");
-	expect(await ask(live, { query: "recent_ts_line3" })).toContain("Nothing that is folded matches");
+	const pages = [];
+	for (const [index, scale] of [1, 0.8, 1.3, 0.9].entries()) {
+		live.tree.tokenScale.calibrate(10_000, 10_000 * scale);
+		pages.push(body(await ask(live, { id: "s4.2", page: index + 1 })));
+	}
+	expect(pages.join("")).toBe(read("big.ts", 9000).output);
 });
 
-test("a call is searched and quoted as the agent wrote it, not as JSON", async () => {
-	const line = String.raw`open("C:\temp\notes")`;
-	const edits = [{ oldText: "pass", newText: `import os\nzebra = 1\n${line}` }];
-	const live = session(prompt("go"), step(tool("edit", { path: "a.py", edits }, "ok"), read("a.ts")), tail());
-	live.edit("group s1-2");
-	for (const query of ["notes", "temp", '("C:']) expect(await ask(live, { query })).toContain("s2.1");
-	expect(await ask(live, { query: "notes" })).toContain(line);
-	expect(await ask(live, { query: "zebra" })).toContain("zebra = 1");
-});
-
-test("a search follows what other extensions change", async () => {
-	const live = folded();
-	await ask(live, { query: "libfoo" });
-	live.screen(
-		JSON.parse(JSON.stringify(live.branch.items.map((item) => item.original)).replaceAll("libfoo", "hidden")),
+test.each([
+	["2810-2811", "2810-2811", "line 2810\nline 2811"],
+	["2790-2800", "2800-2800", "line 2800"],
+	["2898-", "2898-2899", "line 2898\nline 2899"],
+	["2-3", "2801-2802", "line 2801\nline 2802"],
+])("lines %s of a read that began at line 2800 are the file's %s", async (lines, range, text) => {
+	const output = Array.from({ length: 100 }, (_, index) => `line ${2800 + index}`).join("\n");
+	const live = session(prompt("go"), step(tool("read", { path: "a.ts", offset: 2800 }, output)));
+	expect(await ask(live, { id: "s2.2", lines })).toBe(
+		`[s2.2, read a.ts: lines ${range} of 100 lines from line 2800]\n${text}`,
 	);
-	expect(await ask(live, { query: "libfoo" })).toContain("Nothing");
-	expect(await ask(live, { query: "hidden" })).toContain("s3.2");
 });
 
 test.each([

@@ -1,0 +1,42 @@
+// Search hits as text for the model, each under its id and speaker.
+import type { Hit } from "../search.ts";
+import { fenced } from "./fence.ts";
+import { estimateTokens, oneLine } from "./text.ts";
+
+const TITLE_CHARS = 70;
+const SPEAKERS = { user: "user", agent: "agent", thinking: "agent, thinking", summary: "a summary" };
+
+/** The passages of one block, in order, with a mark wherever text is left out. */
+function quoteBlock(hits: Hit[]): string {
+	const runs: Hit[] = [];
+	for (const hit of hits.toSorted((a, b) => a.start - b.start)) {
+		const run = runs.at(-1);
+		if (run && run.start + run.text.length === hit.start) run.text += hit.text;
+		else runs.push({ ...hit });
+	}
+	const [{ id, source, title, start, line }] = runs as [Hit];
+	const texts = runs.map(({ text }) => text.trimEnd());
+	// A backtick would end a fence's label.
+	const label = oneLine(title.replaceAll("`", "'"), TITLE_CHARS);
+	if (source === "output" || source === "note") {
+		const body = runs.map((run, index) => (index > 0 ? `[… line ${run.line}]\n` : "") + texts[index]);
+		return fenced(`output| ${id} ${label}${line > 1 ? `, from line ${line}` : ""}`, body.join("\n"));
+	}
+	const ending = hits.every(({ rest }) => rest > 0) ? " […]" : "";
+	const body = `${start > 0 ? "[…] " : ""}${texts.join(" […]\n")}${ending}`;
+	// A call's first passage shows its path or command.
+	if (source === "call") return fenced(`${id} call to ${start > 0 ? label : label.split(" ")[0]}`, body);
+	return `${id} ${SPEAKERS[source]}: ${body.replace(/\n+/g, "\n  ")}`;
+}
+
+const byBlock = (hits: Hit[]): Hit[][] => [...Map.groupBy(hits, ({ id }) => id).values()];
+
+/** Blocks come in the order of their best hits. */
+export const quoteHits = (hits: Hit[]): string => byBlock(hits).map(quoteBlock).join("\n");
+
+/** The first hits that fit in `tokens` when quoted. One that is too long is passed over. */
+export function hitsWithin(hits: Hit[], tokens: number): Hit[] {
+	const taken: Hit[] = [];
+	for (const hit of hits) if (estimateTokens(quoteHits([...taken, hit])) <= tokens) taken.push(hit);
+	return taken;
+}

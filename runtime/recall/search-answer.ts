@@ -1,0 +1,45 @@
+// What `recall` answers to a query.
+import type { Address } from "../../protocol/ids.ts";
+import { hitsWithin, quoteHits } from "../../protocol/kit/hits.ts";
+import { oneLine } from "../../protocol/kit/text.ts";
+import type { Block } from "../../protocol/nodes.ts";
+import type { Hit } from "../../protocol/search.ts";
+import { plural } from "../tree/describe.ts";
+import type { Tree } from "../tree/tree.ts";
+import { isFolded, search } from "./search.ts";
+
+const PAGE = { tokens: 1270, minTokens: 600, budgetShare: 0.1, hits: 24 };
+/** How much a block counts that the model can still see. It is found, but after what is folded. */
+const IN_VIEW = 0.5;
+const ECHO_CHARS = 120;
+
+export const searchPageTokens = ({ tokenScale }: Tree): number =>
+	Math.max(PAGE.minTokens, Math.min(PAGE.tokens, tokenScale.limits.budget * PAGE.budgetShare));
+
+/** Says so if no hit holds the whole query, and names the words that none holds. */
+export function partialNote(hits: Hit[]): string {
+	if (hits.some(({ missing }) => missing.length === 0)) return "";
+	const absent = hits[0]?.missing.filter((word) => hits.every(({ missing }) => missing.includes(word))) ?? [];
+	const which = absent.length > 0 ? oneLine(`"${absent.join('", "')}"`, ECHO_CHARS) : "all the words";
+	return ` Matches are partial: none has ${which}.`;
+}
+
+export async function searchAnswer(
+	tree: Tree,
+	query: string,
+	{ within, page = 1, signal }: { within?: Address; page?: number; signal?: AbortSignal },
+): Promise<string> {
+	const preference = (block: Block): number => (within || isFolded(tree, block) ? 1 : IN_VIEW);
+	let rest = await search(tree, query, { within, preference, limit: PAGE.hits * Math.max(1, page), signal });
+	if (rest.length === 0)
+		return `Nothing ${within ? "there" : "in this session"} matches "${oneLine(query, ECHO_CHARS)}". Try other words.`;
+	let hits: Hit[] = [];
+	for (let number = 1; number <= Math.max(1, page); number++) {
+		if (rest.length === 0) throw new Error(`There is no page ${page}: the search has ${plural(number - 1, "page")}.`);
+		hits = hitsWithin(rest.slice(0, PAGE.hits), searchPageTokens(tree));
+		if (hits.length === 0) hits = rest.slice(0, 1);
+		rest = rest.filter((hit) => !hits.includes(hit));
+	}
+	const more = rest.length > 0 ? `; page: ${page + 1} has more` : "";
+	return `[The best passages.${partialNote(hits)} Recall an id for its whole text${more}]\n${quoteHits(hits)}`;
+}
