@@ -1,12 +1,13 @@
-import type { Engine } from "../runtime/engine.ts";
+import type { NotesWriter } from "../runtime/host/notes.ts";
 import type { Services } from "../runtime/host/services.ts";
 import type { Session } from "../runtime/session/session.ts";
 import type { BackgroundPolicy } from "./compaction/policy.ts";
-import { summariserOf } from "./compaction/summariser.ts";
 import type { Handoffs } from "./handoff/handoffs.ts";
 import { isUnworked } from "./handoff/parents.ts";
-import { callModel } from "./model-call.ts";
-import { windowOf } from "./model-facts.ts";
+import type { ModelCalls } from "./model-calls/model-calls.ts";
+import { pricesOf, willMissCache } from "./model-calls/prices.ts";
+import { askSummariser, summariserOf } from "./model-calls/summariser.ts";
+import { answeringModel } from "./model-facts.ts";
 import { tellUser } from "./notices.ts";
 import type { PiScope } from "./scope.ts";
 
@@ -14,25 +15,36 @@ interface Parts {
 	session: Session;
 	policy: BackgroundPolicy;
 	handoffs: Handoffs;
-	/** The engine is built after its conductors' services. */
-	engine(): Engine;
+	calls: ModelCalls;
+	notes: NotesWriter;
 }
 
 /** What pi does for conductors. */
-export const servicesFor = (scope: PiScope, { session, policy, handoffs }: Parts): Services => ({
+export const servicesFor = ({ ctx }: PiScope, { session, policy, handoffs, calls, notes }: Parts): Services => ({
 	capabilities() {
-		const summariser = summariserOf({ ...scope, session, policy });
-		const handoff = handoffs.isPossible;
-		const { cwd } = scope.ctx;
-		if (!summariser) return { handoff, cwd };
-		const { model, dedicated } = summariser;
-		return { model: { dedicated, contextWindow: windowOf(model), maxTokens: model.maxTokens }, handoff, cwd };
+		const model = answeringModel(ctx);
+		return {
+			model: summariserOf(ctx, policy)?.facts,
+			handoff: handoffs.isPossible,
+			notes: notes.whyNot === undefined,
+			prices: model && pricesOf(model),
+			cwd: ctx.cwd,
+		};
 	},
-	model: (params, signal) => callModel({ ...scope, session, policy }, params, signal),
+	willMissCache() {
+		const model = answeringModel(ctx);
+		return model !== undefined && willMissCache(ctx.sessionManager, model);
+	},
+	async model(params, signal) {
+		const summariser = summariserOf(ctx, policy);
+		if (!summariser) throw new Error("no model is selected");
+		return askSummariser(calls, summariser, params, { signal });
+	},
+	notes: (params, signal) => notes.write(params, signal),
 	async handoff(briefing, keepFrom = session.tree.tailStart) {
 		// Otherwise a conductor could pass the work from session to session, and the model would never be asked.
 		if (isUnworked(session)) throw new Error("the model has not answered since the last handoff");
 		handoffs.schedule({ briefing, keepFrom });
 	},
-	notify: (text, level) => tellUser(scope.ctx, text, level),
+	notify: (text, level) => tellUser(ctx, text, level),
 });

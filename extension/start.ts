@@ -16,6 +16,8 @@ import { Handoffs } from "./handoff/handoffs.ts";
 import { takeOver } from "./handoff/selection.ts";
 import { importLazily } from "./import-serially.ts";
 import { offerMaps } from "./map/index.ts";
+import { ModelCalls } from "./model-calls/model-calls.ts";
+import { notesFor } from "./model-calls/notes.ts";
 import { targetModel } from "./model-facts.ts";
 import { fillReadStubs } from "./read-stubs.ts";
 import type { AnswerRecall } from "./recall.ts";
@@ -41,7 +43,9 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 		append: (record) => pi.appendEntry(RECORD_TYPE, record),
 	});
 	const handoffs = new Handoffs(scope, { session, settings, conductors: (): string[] => host.chosen });
-	const services = servicesFor(scope, { session, policy, handoffs, engine: (): Engine => engine });
+	const calls = new ModelCalls(scope, () => session.tree);
+	const notes = notesFor(scope, { session, calls, policy, setting: settings.notes });
+	const services = servicesFor(scope, { session, policy, handoffs, calls, notes });
 	const host = new ConductorHost(session, catalogFor(pi, ctx), services);
 	const thinking = new BoundThinking((voided) => pi.appendEntry(VOID_THINKING, voided));
 	const engine = new Engine(session, host, { settings, thinking, model: () => targetModel(scope) });
@@ -64,7 +68,7 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	pi.on("model_select", sync);
 	pi.on("agent_settled", sync);
 
-	const compaction = handleCompaction(scope, { engine, host, policy });
+	const compaction = handleCompaction(scope, { engine, host, policy, calls });
 	makeRequests(scope, { engine, host, handoffs, compaction });
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
@@ -74,7 +78,7 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	const recall = importLazily(async () => (await import("./recall.ts")).recallIn(ctx, session));
 	await scope.guarded("Taking over from the earlier session", takeOver)(scope, session, host);
 	return {
-		features: { scope, engine, session, host, services, handoffs, compaction, maps },
+		features: { scope, engine, session, host, services, handoffs, compaction, maps, notes },
 		recall: async (request, signal) => (await recall())(request, signal),
 		stop,
 	};

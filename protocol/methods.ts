@@ -9,6 +9,22 @@ export const MAX_ITEMS = 100_000;
 const edits = z.array(Edit).max(MAX_ITEMS);
 const branch = z.int().describe("As in the `conduct` that this work started from. On a later branch it is refused.");
 
+const Rates = z.object({
+	input: z.number(),
+	output: z.number(),
+	cacheRead: z.number().describe("For the start of a request that is in the cache. Equal to `input` with no cache."),
+	cacheWrite: z.number().describe("For the rest of a request. Equal to `input` where writing to the cache is free."),
+});
+export type Rates = z.infer<typeof Rates>;
+
+const Prices = Rates.extend({
+	tiers: z
+		.array(Rates.extend({ above: z.number().describe("In the provider's tokens: compare with `tokens * scale`.") }))
+		.describe("In ascending order. The last one that a request is above sets the prices of all of it."),
+	cacheSeconds: z.number().optional().describe("How long an unused cache lasts. Absent when that is unknown."),
+});
+export type Prices = z.infer<typeof Prices>;
+
 export const Capabilities = z.object({
 	model: z
 		.object({
@@ -22,6 +38,7 @@ export const Capabilities = z.object({
 	notes: z.boolean().optional().describe("Whether the host would take a `notes` request now."),
 	cacheMiss: z.boolean().optional().describe("The request that waits for this answer will miss the cache anyway."),
 	reminders: z.boolean().optional().describe("False when the user has turned reminders off."),
+	prices: Prices.optional().describe("Of the session's model, in dollars per million tokens. Absent if it has none."),
 	cwd: z.string().optional().describe("The session's working folder. Absent in a replay, whose files are not on disk."),
 });
 export type Capabilities = z.infer<typeof Capabilities>;

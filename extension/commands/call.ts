@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../runtime/engine.ts";
 import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
+import type { NotesWriter } from "../../runtime/host/notes.ts";
 import type { Services } from "../../runtime/host/services.ts";
 import type { Session } from "../../runtime/session/session.ts";
 import type { Compaction } from "../compaction/index.ts";
@@ -18,6 +19,7 @@ export interface Features {
 	handoffs: Handoffs;
 	compaction: Compaction;
 	maps: Maps;
+	notes: NotesWriter;
 }
 
 /** One use of a subcommand. */

@@ -3,6 +3,7 @@ import { sourceOf } from "../../runtime/map/server/controls.ts";
 import { sizerOf } from "../../runtime/map/shared/words.ts";
 import { historyTokens } from "../../runtime/session/checkpoint.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
+import { notesStatus } from "../model-calls/notes.ts";
 import type { Call } from "./call.ts";
 
 const LISTED = 8;
@@ -12,7 +13,7 @@ const listed = (ids: string[]): string =>
 		? `${ids.slice(0, LISTED).join(", ")} and ${ids.length - LISTED} more`
 		: ids.join(", ") || "nothing";
 
-export function run({ engine, session, host, compaction }: Call): string {
+export function run({ scope, notes, engine, session, host, compaction }: Call): string {
 	const { tree } = session;
 	const size = sizerOf(tree);
 	const visible = tree.visible();
@@ -32,6 +33,7 @@ export function run({ engine, session, host, compaction }: Call): string {
 		host.chosen.length > host.attached.length &&
 			`Not every conductor of "${host.chosen.join(", ")}" was found. /accordion conductor chooses another`,
 		host.chosen.length > 0 && `Safety net: acted ${plural(engine.netCount, "time")}`,
+		host.chosen.length > 0 && notesStatus(scope, notes),
 		compaction.status(),
 	]
 		.filter(Boolean)

@@ -4,6 +4,7 @@ import type { Engine } from "../../runtime/engine.ts";
 import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
 import type { Session } from "../../runtime/session/session.ts";
+import type { ModelCalls } from "../model-calls/model-calls.ts";
 import { errorText } from "../notices.ts";
 import { OneShot } from "../one-shot.ts";
 import type { PiScope } from "../scope.ts";
@@ -20,6 +21,7 @@ export interface CompactionParts {
 	engine: Engine;
 	host: ConductorHost;
 	policy: BackgroundPolicy;
+	calls: ModelCalls;
 }
 
 /** Compaction by the dedicated model: ahead of time while no conductor is chosen, and whenever pi asks. */
@@ -103,7 +105,7 @@ export class BackgroundCompaction {
 
 	#start(settings: BackgroundSettings, plan: Plan, instructions?: string): Job {
 		const scope = this.#scope;
-		const job = new Job({ ...scope, session: this.#session, policy: this.#parts.policy }, settings, plan, instructions);
+		const job = new Job(scope, { session: this.#session, calls: this.#parts.calls }, settings, plan, instructions);
 		this.#job = job;
 		const finish = ({ summary, error }: Awaited<Job["outcome"]>): void => {
 			if (summary && this.#job === job) this.#turnEnd.arm();

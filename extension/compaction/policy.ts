@@ -22,8 +22,6 @@ export function backgroundPolicyOf(scope: PiScope): BackgroundPolicy {
 	};
 }
 
-export const backgroundPolicy = ({ policy }: { policy: BackgroundPolicy }): BackgroundSettings | Off => policy();
-
 function isAutoCompact(source: string, base: string): boolean {
 	if (/^(npm:|git:|https?:|ssh:).*\btsaokoming\/auto-compact(\.git)?(@.*)?$/i.test(source)) return true;
 	try {

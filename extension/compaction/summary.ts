@@ -3,10 +3,10 @@ import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import { compact } from "@earendil-works/pi-coding-agent";
 import { rangeId } from "../../protocol/ids.ts";
 import { estimateTokens } from "../../protocol/kit/text.ts";
-import type { Accordion } from "../accordion.ts";
-import { askModel } from "../model-call.ts";
+import type { Branch } from "../../runtime/formats/branch.ts";
+import type { ModelCalls } from "../model-calls/model-calls.ts";
 import { type Plan, type Preparation, preparationOf, sourceOf } from "./plan.ts";
-import { type BackgroundSettings, piSettings } from "./settings.ts";
+import type { BackgroundSettings } from "./settings.ts";
 
 /** The most calls for one summary, when the dedicated model's window is smaller than the history. */
 const MAX_PARTS = 8;
@@ -21,19 +21,19 @@ export interface Summary {
 
 /** Rejects with the cause when the model fails, or its summary is empty, cut off or no shorter than what it replaces. */
 export async function writeSummary(
-	accordion: Accordion,
+	calls: ModelCalls,
+	branch: Branch,
 	{ model, thinkingLevel }: BackgroundSettings,
 	plan: Plan,
 	signal: AbortSignal,
 	instructions?: string,
 ): Promise<Summary> {
 	const startedAt = performance.now();
-	const source = sourceOf(accordion.session.branch, plan, model, MAX_PARTS);
+	const source = sourceOf(branch, plan, model, MAX_PARTS);
 	const replaced = plan.tokens + estimateTokens(source.previousSummary ?? "");
-	const retry = piSettings(accordion).getRetrySettings();
 	const replies: AssistantMessage[] = [];
 	const stream = async (...[, context, options]: Parameters<StreamFn>): Promise<unknown> => {
-		const reply = await askModel(accordion, model, context, options);
+		const reply = await calls.ask(model, context, { ...options, signal });
 		replies.push(reply);
 		return { result: () => reply };
 	};
@@ -44,7 +44,7 @@ export async function writeSummary(
 		// biome-ignore format: one line for each kind of argument
 		const { summary, details } = await compact(
 			preparation, model, undefined, undefined, instructions, signal,
-			thinkingLevel, stream as StreamFn, undefined, retry,
+			thinkingLevel, stream as StreamFn,
 		);
 		signal.throwIfAborted();
 		source.previousSummary = contentText(replies.at(-1)?.content ?? []).trim();

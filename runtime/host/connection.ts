@@ -129,11 +129,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 		};
 		const waitFor = <Value>(call: Promise<Value>): Promise<Value> => child.pauseDeadlineDuring(call);
 		child.peer.onRequest("model", (params, cancellation) => spendLimit.call(params, signalOf(cancellation), waitFor));
-		child.peer.onRequest("notes", async (params, cancellation) => {
-			if (!services.notes || !services.capabilities().notes) throw new Error("notes are off; see capabilities.notes");
-			const { text, truncated, last } = await waitFor(services.notes(params, signalOf(cancellation)));
-			return { text, truncated, last };
-		});
+		child.peer.onRequest("notes", (params, cancellation) => spendLimit.notes(params, signalOf(cancellation), waitFor));
 		child.peer.onRequest("handoff", async ({ branch, briefing, keepFrom }) => {
 			session.catchUp();
 			if (branch !== this.#branch.number || this.#branch.tree !== session.tree) {

@@ -18,7 +18,8 @@ export interface Finding {
 type Scene = (trial: Trial, found: Found) => Promise<unknown>;
 
 const MAX_PROBLEMS = 3;
-const FEW_REWRITES = 3;
+/** A conductor is warned when it rewrites the prefix more often than both of these. */
+const REWRITES = { times: 3, shareOfRequests: 1 / 3 };
 const EXIT_MS = 3000;
 
 const SCENES: Record<string, Scene> = {
@@ -40,7 +41,7 @@ const SCENES: Record<string, Scene> = {
 	async "Follows a session that outgrows the budget"(trial) {
 		await trial.play(40);
 		const { requests, revisions, rescues, rewrites, sinceFirstRewrite } = trial.counts;
-		if (rewrites > FEW_REWRITES && rewrites > sinceFirstRewrite / 2) {
+		if (rewrites > REWRITES.times && rewrites > sinceFirstRewrite * REWRITES.shareOfRequests) {
 			trial.warnings.add(
 				`changed earlier messages in ${rewrites} of the ${sinceFirstRewrite} requests from its first fold on. ` +
 					"The provider bills those again each time, so fold rarely and in large batches",

@@ -79,9 +79,13 @@ test("the check finds a conductor that remembers the old branch", async () => {
 	expect(failures).toContainEqual(expect.stringMatching(/^Forgets the old tree.*an id that does not exist/));
 });
 
-test("the check warns of a conductor that changes the prefix on most requests, and passes it", async () => {
+test("the check warns of a conductor that changes the prefix at every chance, and passes it", async () => {
 	const folder = scratchFolder();
-	const eager = writeOnSdk(folder, "eager", "conduct: ({ tree }) => tree.runs().map(sdk.group)");
+	const eager = writeOnSdk(
+		folder,
+		"eager",
+		'conduct: ({ tree }) => tree.runs().map((range) => sdk.group(range, { digest: "Work." }))',
+	);
 	expect(await commandIn(folder)("check", eager)).toEqual({
 		status: 0,
 		output: expect.stringMatching(/! Follows a session.*changed earlier messages in \d+ of the \d+ requests/s),
