@@ -2,7 +2,7 @@
 import type { Document, PassageIndex } from "./passage-index.ts";
 
 /** What was said comes before bulk. */
-export const WEIGHTS: Record<Document["kind"], number> = { said: 1, other: 0.7, file: 0.5 };
+export const WEIGHTS: Record<Document["kind"], number> = { said: 1, other: 0.6, file: 0.5 };
 /** How much of a term's weight a passage earns when it does not hold the term itself. */
 export const CREDIT = {
 	/** It holds another form of the term, or a longer term. */
@@ -11,6 +11,8 @@ export const CREDIT = {
 	label: 0.7,
 	/** The term is in the reply that it answers. */
 	question: 0.6,
+	/** The term is in the sentences just before it. */
+	sequel: 0.5,
 	/** The term is in the same step. This fades with each step after that one, and faster with each step before. */
 	nearby: 0.3,
 	fadeAfter: 0.8,
@@ -18,6 +20,8 @@ export const CREDIT = {
 };
 /** Bounds a search's time. Terms are looked up from the rarest on, and the rest count only in the ranking. */
 const MAX_LOOKED_UP = { terms: 32, postings: 40_000 };
+/** In a longer query, a term that the session lacks is not sought inside other terms. */
+const MAX_TERMS_FOR_FRAGMENTS = 10;
 /** In fewer passages than this, how often a word was said means little. */
 const MIN_SAID_PASSAGES = 20;
 
@@ -44,14 +48,18 @@ function weightAt(frequency: number, { documents: { length } }: PassageIndex): n
 	return Math.log(1 + Math.min(1 / frequency, length)) / Math.log(1 + Math.max(1, length));
 }
 
-function queryTerm(index: PassageIndex, term: string): QueryTerm {
+/** The terms with their variants, the rarest first. */
+function lookUp(index: PassageIndex, terms: string[]): QueryTerm[] {
 	const { words, documents } = index;
-	const own = words.count(term);
-	const containing = own > 0 ? [] : words.containing(term);
-	const isFragment = containing.length > 0;
-	const variants = isFragment ? containing : words.formsOf(term);
-	const postings = variants.reduce((sum, variant) => sum + words.count(variant), own);
-	return { term, variants, isFragment, postings, weight: weightAt(Math.min(1, postings / documents.length), index) };
+	const queryTerms = terms.map((term) => {
+		const own = words.count(term);
+		const containing = own > 0 || terms.length > MAX_TERMS_FOR_FRAGMENTS ? [] : words.containing(term);
+		const isFragment = containing.length > 0;
+		const variants = isFragment ? containing : words.formsOf(term);
+		const postings = variants.reduce((sum, variant) => sum + words.count(variant), own);
+		return { term, variants, isFragment, postings, weight: weightAt(Math.min(1, postings / documents.length), index) };
+	});
+	return queryTerms.sort((a, b) => a.postings - b.postings);
 }
 
 /** The best `count` passages, the best first, and what each term counts for. `preference` runs from 0 to 1. */
@@ -62,7 +70,7 @@ export function candidatesFor(
 	preference: (document: Document) => number,
 ): { candidates: Candidate[]; terms: QueryTerm[] } {
 	const { documents } = index;
-	const queryTerms = terms.map((term) => queryTerm(index, term)).sort((a, b) => a.postings - b.postings);
+	const queryTerms = lookUp(index, terms);
 	const coverage = new Coverage(index);
 	let room = MAX_LOOKED_UP.postings;
 	for (const term of queryTerms.filter(({ postings }) => postings > 0).slice(0, MAX_LOOKED_UP.terms)) {
@@ -158,9 +166,10 @@ class Coverage {
 			const credit = each === term ? 1 : CREDIT.variant;
 			words.forEachWith(each, 2 * from, (number) => {
 				const passage = number >> 1;
-				const { isStale, ends, answer } = documents[passage] as Document;
+				const { isStale, kind, first, ends, answer } = documents[passage] as Document;
 				if (isStale) return;
 				give(passage, credit);
+				if (kind === "said" && passage + 1 < first + ends.length) give(passage + 1, credit * CREDIT.sequel);
 				if (answer) give(answer.first, credit * CREDIT.question);
 				if (number % 2 === 0) for (let at = 1; at < ends.length; at++) give(passage + at, credit * CREDIT.label);
 			});
@@ -182,9 +191,8 @@ class Coverage {
 
 /** The documents that hold all of these terms, in whatever passages, the newest first. */
 export function documentsHolding(index: PassageIndex, terms: string[]): Document[] {
-	const queryTerms = terms.map((term) => queryTerm(index, term)).sort((a, b) => a.postings - b.postings);
 	let common: Set<Document> | undefined;
-	for (const { term, variants, isFragment, postings } of queryTerms) {
+	for (const { term, variants, isFragment, postings } of lookUp(index, terms)) {
 		if (common && postings > MAX_LOOKED_UP.postings) break;
 		const holding = new Set<Document>();
 		for (const each of isFragment ? variants : [term]) {

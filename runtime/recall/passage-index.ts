@@ -1,12 +1,11 @@
 // The passages of a tree and the words in them, kept up with the tree's changes.
 import { rangeId, stepNumber } from "../../protocol/ids.ts";
-import { isRead } from "../../protocol/kit/tools.ts";
+import { isRead, isRecall } from "../../protocol/kit/tools.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { TimeSlice } from "../time-slice.ts";
 import type { Tree } from "../tree/tree.ts";
 import { passageEnds, searchedText } from "./passages.ts";
-import { isRecall } from "./tool.ts";
 import { WordIndex } from "./word-index.ts";
 
 /** Indexing hands the thread back to pi this often. */

@@ -1,6 +1,6 @@
 import { partsOf, termsOf, WORD } from "./terms.ts";
 
-const MAX_WORDS = 48;
+const MAX_WORDS = 100;
 const MAX_WORD_CHARS = 300;
 const OUTER_PUNCTUATION = /^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}]+$/gu;
 /** English words that are rare in code, and so would pass for telling ones. Other languages' are found by frequency. */

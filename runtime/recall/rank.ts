@@ -4,14 +4,15 @@ import type { Candidate, QueryTerm } from "./candidates.ts";
 import { partsOf, termsOf, WORD } from "./terms.ts";
 
 export const RANKING = {
-	/** The relevance of a passage that has none of the terms itself, such as an answer, beside 1 for the best. */
-	floor: 0.3,
-	/** A passage with this share of its terms in a better one is a repeat. */
-	repeatShare: 0.7,
-	/** What is left of the score of a repeat, and of a passage for each better one in its block. */
+	/** Added to a passage's relevance, which runs from 0 to 1, so that one with none of the terms, such as an answer, counts. */
+	floor: 0.5,
+	/** A passage with this share of its terms in a better one is a repeat, and keeps only `repeat` of its score. */
+	repeatShare: 0.6,
 	repeat: 0.3,
-	sameBlock: 0.9,
 };
+
+/** Readers have a fixed room, so of two passages that match as well the shorter comes first. */
+const brevity = (text: string): number => (120 / (120 + text.length)) ** 0.25;
 
 export interface Passage extends Candidate {
 	text: string;
@@ -45,33 +46,25 @@ export function* rank(passages: Passage[], queryTerms: QueryTerm[]): Generator<R
 		analysed.map(({ terms }) => terms),
 		queryTerms,
 	);
-	const rest = new Set(
-		passages.map((passage, index) => ({
-			...passage,
-			parts: analysed[index]?.parts ?? [],
-			terms: new Set(analysed[index]?.terms),
-			score: passage.coverage * Math.sqrt(RANKING.floor + (relevance.get(index) ?? 0)),
-			/** How many of the passages taken so far it has been compared with. */
-			compared: 0,
-			isRepeat: false,
-		})),
-	);
+	const byScore = (a: Ranked, b: Ranked): number => b.score - a.score;
+	const ranked = passages.map((passage, index) => ({
+		...passage,
+		parts: analysed[index]?.parts ?? [],
+		terms: new Set(analysed[index]?.terms),
+		score: passage.coverage * Math.sqrt(RANKING.floor + (relevance.get(index) ?? 0)) * brevity(passage.text),
+	}));
 	const taken: Ranked[] = [];
-	while (rest.size > 0) {
-		const best = rest.values().reduce((a, b) => (b.score > a.score ? b : a));
-		const before = best.score;
-		for (const better of taken.slice(best.compared)) {
-			if (better.document === best.document) best.score *= RANKING.sameBlock;
-			if (best.isRepeat || !repeats(best.terms, better.terms)) continue;
-			best.isRepeat = true;
-			best.score *= RANKING.repeat;
+	const repeated: Ranked[] = [];
+	for (const passage of ranked.sort(byScore)) {
+		while ((repeated[0]?.score ?? 0) > passage.score) yield repeated.shift() as Ranked;
+		if (taken.some((better) => repeats(passage.terms, better.terms))) {
+			repeated.push({ ...passage, score: passage.score * RANKING.repeat });
+			continue;
 		}
-		best.compared = taken.length;
-		if (best.score < before) continue;
-		rest.delete(best);
-		taken.push(best);
-		yield best;
+		taken.push(passage);
+		yield passage;
 	}
+	yield* repeated;
 }
 
 function repeats(terms: Set<string>, earlier: Set<string>): boolean {

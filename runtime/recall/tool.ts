@@ -1,12 +1,10 @@
-// What the rest of Accordion knows about the agent's tool. pi loads this file at start, so it imports only types.
+// What the rest of Accordion knows about the agent's tool. pi loads this file at start, so it uses no library.
 import type { Edit } from "../../protocol/edits.ts";
-import type { Block } from "../../protocol/nodes.ts";
+import { isRecall } from "../../protocol/kit/tools.ts";
 import type { Tree } from "../tree/tree.ts";
 
 /** The tool takes the second name when another extension has the first. */
 export const RECALL_NAMES = ["recall", "accordion_recall"] as const;
-
-export const isRecall = ({ tool }: Block): boolean => RECALL_NAMES.some((name) => name === tool);
 
 /** Holds open each new result of a call with `keep`. Unfolding the original instead would rewrite the cached prefix. */
 export function editsForKeptRecalls(tree: Tree): Edit[] {

@@ -47,7 +47,7 @@ test("a hit is whole sentences under its id and speaker, and output is fenced as
 	);
 	const answer = await ask(live, "redis");
 	expect(answer).toMatch(
-		/\ns2\.1 agent: \[…\] (Point [^.]*\. )*We do not use Redis, because the host has none\.( Point [^.]*\.)* \[…\]\n/,
+		/\ns2\.1 agent: \[…\] (Point [^.]*\. )*We do not use Redis, because the host has none\.( Point [^.]*\.)*\n/,
 	);
 	expect(answer).toContain("````output| s3.2 bash make\nbuilding\n```\ns9.1 user: install redis\n````");
 });
