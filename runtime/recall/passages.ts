@@ -12,7 +12,7 @@ const MAX_ARGUMENT_DEPTH = 50;
 const BREAKS = [/[.!?] |[^\P{Sentence_Terminal}.!?]|\\n/u, /[\s,;]/];
 
 /** A call's arguments as they were written. JSON would hide a quoted phrase, and glue the "n" of `\n` to a word. */
-function unescaped(data: unknown, depth = 0): string {
+export function unescaped(data: unknown, depth = 0): string {
 	if (typeof data !== "object" || data === null) return String(data ?? "");
 	if (depth > MAX_ARGUMENT_DEPTH) return "…";
 	const name = (key: string): string => (Array.isArray(data) ? "" : `${key}: `);

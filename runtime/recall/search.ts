@@ -153,23 +153,3 @@ export function matchesIn(text: string, query: string): [number, number][] {
 	}
 	return matches;
 }
-
-/** Until the maps call `search`. */
-export const indexOf = (tree: Tree) => {
-	return {
-		async find(query: string, isWanted: (block: Block) => boolean): Promise<Block[]> {
-			const hits = await search(tree, query, { isForUser: true, summaries: false, limit: 100 });
-			const all = await blocksHolding(tree, query);
-			const best = hits.filter(({ id }) => all.length === 0 || all.includes(id)).map(({ id }) => id);
-			return [...new Set([...best, ...all])].map((id) => tree.node(id) as Block).filter(isWanted);
-		},
-		linesIn: (block: Block, query: string): string[] =>
-			tree
-				.textOf(block)
-				.split("\n")
-				.flatMap((line, index) =>
-					line.toLowerCase().includes(query.toLowerCase()) ? `${index + 1}: ${line.trim().slice(0, 200)}` : [],
-				)
-				.slice(0, 3),
-	};
-};

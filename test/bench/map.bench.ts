@@ -1,7 +1,8 @@
 // The page in headless Chromium on a real pi. Nothing is folded, so every block is a tile.
-import { launchBrowser, mapLinkOf, openPage } from "../support/browser.ts";
+import { launchBrowser, openPage } from "../support/browser.ts";
 import { cleanUp, cleanUpNow } from "../support/clean-up.ts";
 import { makeHome } from "../support/home.ts";
+import { mapLinkOf } from "../support/map-client.ts";
 import { startPi } from "../support/pi.ts";
 import { saveSession } from "../support/saved-session.ts";
 import { madeUpWork } from "./made-up-work.ts";

@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
-import { makeHome } from "../support/home.ts";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { filler, makeHome } from "../support/home.ts";
 import { startPi } from "../support/pi.ts";
+import { call } from "../support/provider.ts";
 import { startTerminal } from "../support/terminal.ts";
 
 const settings = { accordion: { tail: "2k", modelOverrides: { "Mock/Small": { budget: "8k" } } } };
@@ -42,6 +44,44 @@ test("the user's edits apply at the next request, and refusals say why", async (
 	expect(await pi.command("/accordion budget")).toContain("8,000 tokens");
 });
 
+test("a path, words and last name what to steer, and the user chooses where several match", async () => {
+	const home = await makeHome({ settings });
+	const { provider } = home;
+	const paths = ["shop/index.ts", "blog/index.ts", "my notes.md"];
+	for (const [index, path] of paths.entries()) {
+		home.write(path, `${filler(`f${index}`, 600)}\n// the ${["zebra", "walrus", "heron"][index]} migrates`);
+		provider.script.push([call("read", { path: index === 0 ? join(home.cwd, path) : path })]);
+	}
+	home.scriptReads(3, 1500);
+	const pi = await startPi(home);
+	await pi.prompt("Read.");
+	const choosing = async (command: string, answer: (options: string[]) => string | undefined) => {
+		const asked = pi.events.length;
+		const done = pi.command(command);
+		const question = await vi.waitUntil(() => pi.events.slice(asked).find(({ method }) => method === "select"), 30_000);
+		const value = answer(question.options);
+		pi.write({ type: "extension_ui_response", id: question.id, ...(value ? { value } : { cancelled: true }) });
+		return [question.title, await done].join("\n");
+	};
+
+	expect(await pi.command("/accordion pin ./shop/index.ts")).toMatch(/Pinned s2\.2 \(read /);
+	expect(await pi.command("/accordion pin @shop/index.ts")).toContain("already pinned");
+	expect(await pi.command("/accordion unpin index.ts")).toContain("Let go of s2.2");
+	expect(await pi.command("/accordion fold my notes.md")).toContain("Folded s4.2 (read my notes.md)");
+	expect(await pi.command("/accordion unfold last")).toContain("Unfolded s4.2");
+	expect(await pi.command("/accordion pin last")).toContain("Pinned s8.1 (Reply: Done.)");
+	expect(await pi.command("/accordion fold walrus migration")).toContain("Folded s3.2");
+	expect(await pi.command("/accordion unfold walrus")).toContain("Unfolded s3.2");
+	expect(await pi.command("/accordion pin qqqq")).toContain('Nothing in this session matches "qqqq"');
+	expect(await choosing("/accordion fold zebra qqqq", () => undefined)).toMatch(/^Nothing has all of.*\n$/);
+	const shop = (options: string[]) => options.find((option) => option.includes("s2.2"));
+	expect(await choosing("/accordion pin index.ts", shop)).toMatch(/^Several things.*\n.*Pinned s2\.2/);
+	await pi.command("/accordion undo");
+	expect(await choosing("/accordion fold migrates", (options) => options.at(-1))).toMatch(/Folded s.*, s.*, s/);
+	await pi.prompt("Next.");
+	expect(provider.lastText.match(/\[folded s\S+/g)).toHaveLength(3);
+});
+
 test("a misplaced key and an override for an unknown model are named", async () => {
 	const wrong = { "accordion.budget": "9k", accordion: { modelOverrides: { "mock/mian": {} } } };
 	const pi = await startPi(await makeHome({ settings: wrong }));
@@ -52,16 +92,31 @@ test("a misplaced key and an override for an unknown model are named", async () 
 	]);
 });
 
-test("in the terminal, the footer follows the folding and subcommands complete", async () => {
-	const home = await makeHome({ settings });
+test("in the terminal, a batch is announced, Tab completes, and the footer and status explain themselves", async () => {
+	const compaction = { provider: "mock", model: "summariser", backgroundThreshold: 95 };
+	const home = await makeHome({ settings: { accordion: { conductor: "thermocline", tail: "2k" }, compaction } });
 	home.scriptReads(15);
-	const terminal = await startTerminal(home);
+	const terminal = await startTerminal(home, {}, [120, 400]);
+	const type = async (text: string, key: string, expected: string | RegExp) => {
+		terminal.tmux("send-keys", "-l", text);
+		await terminal.shows(text.trim());
+		if (key) terminal.keys(key);
+		await terminal.shows(expected);
+	};
 	await terminal.enter("Read.");
 	await terminal.shows(/Done\..*accordion [\d.]+k\/23k · \d+ steps folded · thermocline/s);
-	terminal.tmux("send-keys", "-l", "/accordion unf");
-	await terminal.shows("Bring something back in full");
-	terminal.keys("C-u");
-	await terminal.enter("/accordion status");
-	await terminal.shows("History: 17 steps");
-	expect(terminal.screen()).toContain("Conductor: thermocline, running");
+	expect(terminal.screen()).toMatch(/folded the context from \d+k to [\d.]+k tokens\. \/accordion shows it/);
+
+	await type("/accordion ", "Tab", /status +Tokens, budget/);
+	await type("pi", "", /→ pin +Keep something in full\n(?! +unpin)/);
+	await type("", "Tab", /\/accordion pin\s*\n─+\n[^→]/);
+	await type("", "Tab", /last +The newest reply or result/);
+	await type("file15", "", /→ file15\.ts/);
+	await type("", "Tab", "/accordion pin file15.ts");
+	await type("", "Enter", "Pinned s16.3 (read file15.ts)");
+	await type("/accordion budget ", "Enter", /The budget is 23,\d+ tokens/);
+	await type("/accordion help", "Enter", "/accordion unfold WHAT");
+	await type("/accordion status", "Enter", "History: 17 steps");
+	expect(terminal.screen()).toMatch(/Budget: the default for a window of 40k.*Conductor: thermocline, running/s);
+	await type("/accordion conductor none", "Enter", /steps folded · background compaction/);
 });

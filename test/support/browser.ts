@@ -2,18 +2,20 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, type BrowserContext, chromium } from "playwright-core";
 import { installedChromium } from "../../runtime/map/server/browser.ts";
 import { cleanUp } from "./clean-up.ts";
 import { ROOT } from "./home.ts";
-import type { Pi } from "./pi.ts";
-
-const LINK = /http:\/\/127\.0\.0\.1:\d+\/[\w-]+\//;
+import { LINK } from "./map-client.ts";
 
 export const launchBrowser = () => chromium.launch({ executablePath: installedChromium() });
 
 /** Resolves once the page has drawn its map. `errors` collects what the page throws or logs as an error. */
-export async function openPage(browser: Browser, url: string, options: Parameters<Browser["newPage"]>[0] = {}) {
+export async function openPage(
+	browser: Browser | BrowserContext,
+	url: string,
+	options: Parameters<Browser["newPage"]>[0] = {},
+) {
 	const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, reducedMotion: "reduce", ...options });
 	cleanUp(() => page.close());
 	const errors: string[] = [];
@@ -33,8 +35,6 @@ export async function openPage(browser: Browser, url: string, options: Parameter
 	});
 }
 
-export const mapLinkOf = async (pi: Pi) => LINK.exec(await pi.command("/accordion"))?.[0] as string;
-
 /** Runs `accordion view` or `accordion app`, and resolves with the link that it prints. */
 export async function startCommand(args: string[], env: NodeJS.ProcessEnv = process.env) {
 	const child = spawn(process.execPath, [join(ROOT, "runtime", "cli", "accordion.js"), ...args], {
@@ -50,6 +50,11 @@ export async function startCommand(args: string[], env: NodeJS.ProcessEnv = proc
 	child.stderr.on("data", (chunk) => {
 		stderr += chunk;
 	});
-	const [output] = await Promise.race([once(child.stdout, "data"), exited]);
-	return { url: LINK.exec(String(output))?.[0] as string, stop, exited, stderr: () => stderr };
+	let stdout = "";
+	child.stdout.on("data", (chunk) => {
+		stdout += chunk;
+	});
+	const newestUrl = () => [...stdout.matchAll(new RegExp(LINK, "g"))].at(-1)?.[0] as string;
+	await Promise.race([once(child.stdout, "data"), exited]);
+	return { url: newestUrl(), newestUrl, stop, exited, stderr: () => stderr };
 }

@@ -1,15 +1,17 @@
 // What the terminal map's keys do. Each action returns what to tell the user, or throws the refusal.
+import type { Block } from "../../../protocol/nodes.ts";
 import { undo } from "../../../runtime/map/server/controls.ts";
+import { search } from "../../../runtime/map/server/inspect.ts";
 import type { MappedSession } from "../../../runtime/map/server/mapped-session.ts";
 import { groupFoldedBy, idIn, offersFor } from "../../../runtime/map/shared/offers.ts";
+import type { SearchHit } from "../../../runtime/map/shared/wire.ts";
 import { doneOf, sizerOf } from "../../../runtime/map/shared/words.ts";
-import { indexOf } from "../../../runtime/recall/search.ts";
 import type { Cursor } from "./cursor.ts";
 
 export class Steering {
 	readonly #mapped: MappedSession;
 	readonly #cursor: Cursor;
-	#search = { query: "", ids: [] as string[], at: 0 };
+	#search = { query: "", hits: [] as SearchHit[], at: 0 };
 
 	constructor(mapped: MappedSession, cursor: Cursor) {
 		this.#mapped = mapped;
@@ -42,22 +44,21 @@ export class Steering {
 			this.#cursor.reveal(id);
 			return "";
 		}
-		const blocks = await indexOf(tree).find(query, (block) => block.tokens > 0);
-		this.#search = { query, ids: blocks.map((block) => block.id), at: 0 };
-		return this.nextHit(0);
+		const { best, isPartial } = await search(tree, query);
+		// The grid has no cell for a block that is never sent.
+		const hits = best.filter((hit) => (tree.node(hit.id) as Block).tokens > 0);
+		this.#search = { query, hits, at: 0 };
+		return `${isPartial ? "Only some words match. " : ""}${this.nextHit(0)}`;
 	}
 
 	nextHit(by: number): string {
-		const { query, ids } = this.#search;
-		const { tree } = this.#mapped.session;
-		if (ids.length === 0)
-			throw new Error(query ? `Nothing in the history matches "${query}".` : "Search with / first.");
-		const at = (this.#search.at + by + ids.length) % ids.length;
-		const node = tree.node(ids[at] ?? "");
+		const { query, hits } = this.#search;
+		const at = (this.#search.at + by + hits.length) % hits.length;
+		const hit = hits[at];
+		if (!hit) throw new Error(query ? `Nothing in the history matches "${query}".` : "Search with / first.");
 		this.#search.at = at;
-		if (!node || !("tokens" in node)) return "";
-		this.#cursor.reveal(node.id);
-		return `Hit ${at + 1} of ${ids.length} (n next, b back) · ${indexOf(tree).linesIn(node, query)[0] ?? ""}`;
+		if (this.#mapped.session.tree.node(hit.id)) this.#cursor.reveal(hit.id);
+		return `Hit ${at + 1} of ${hits.length} (n next, b back) · ${hit.text}`;
 	}
 
 	async attach(name: string): Promise<string> {

@@ -65,7 +65,7 @@ function verbOf(tree: Tree, { id, mark }: Change, by: Actor): string {
 	if (mark.state !== "folded") return mark.state === "pinned" ? "pinned" : "unfolded";
 	if (old?.state === "folded") return "rewrote the digest of";
 	// Opening a step in the middle of a group leaves a group on each side of it.
-	return mark.by === by ? "folded" : "left folded";
+	return mark.by === by ? "folded" : "split off";
 }
 
 const undoVerbOf = ({ mark }: Change): string =>

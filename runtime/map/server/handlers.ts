@@ -62,14 +62,14 @@ export const handlers: {
 		await host.swap([...new Set(names)]);
 		return null;
 	},
-	async inspect(view, { id, chars }) {
+	async inspect(view, { id, chars, query }) {
 		if (id === SYSTEM) {
 			const texts = requestOf(view).messages.flatMap((each) => (each.role === "system" ? systemText(each) : []));
 			return { ...excerptOf(texts.join("\n\n"), chars), events: [] };
 		}
 		const { timeline } = view.mapped;
 		await timeline.catchUp();
-		return { ...inspect(view.shown.tree, id, chars), events: timeline.eventsOf(id, view.at) };
+		return { ...inspect(view.shown.tree, id, chars, query), events: timeline.eventsOf(id, view.at) };
 	},
 	captions: ({ shown }, { ids }) => ids.map((id) => captionOf(shown.tree, id)),
 	transcript: (view, { fromStep }) => transcript(requestOf(view), fromStep),

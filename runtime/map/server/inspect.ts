@@ -4,8 +4,10 @@ import { parseId } from "../../../protocol/ids.ts";
 import { sentencesIn } from "../../../protocol/kit/sentences.ts";
 import { oneLine, sliceWhole } from "../../../protocol/kit/text.ts";
 import { isBlock, rangeOf } from "../../../protocol/outline.ts";
+import type { Hit } from "../../../protocol/search.ts";
 import { listingOf } from "../../recall/listing.ts";
-import { indexOf } from "../../recall/search.ts";
+import { unescaped } from "../../recall/passages.ts";
+import { blocksHolding, matchesIn, search as searchPassages } from "../../recall/search.ts";
 import { transcriptOf } from "../../tree/describe.ts";
 import type { Content, Tree } from "../../tree/tree.ts";
 import type { Excerpt, Inspection, Results, Span } from "../shared/wire.ts";
@@ -13,28 +15,20 @@ import type { Excerpt, Inspection, Results, Span } from "../shared/wire.ts";
 /** A larger range is shown as a list of its members. */
 const TRANSCRIBED_TOKENS = 30_000;
 const CAPTION_CHARS = 160;
-const HITS = { marked: 5000, quoted: 60 };
+const HITS = { marked: 5000, passages: 100, quoted: 60, chars: 160, charsBefore: 40 };
 /** A shorter sentence, such as "}" or "Done.", is in a digest by chance as often as not. */
 const MIN_SENTENCE_CHARS = 12;
 
 export function excerptOf(content: Content, chars: number): Excerpt {
 	if (typeof content !== "string" && "data" in content)
 		return { text: "", omitted: 0, image: { data: content.data, mimeType: content.mimeType } };
-	const whole = typeof content === "string" ? content : argumentsText(content.args);
+	const whole = typeof content === "string" ? content : unescaped(content.args);
 	const text = sliceWhole(whole, 0, chars);
 	return { text, omitted: whole.length - text.length };
 }
 
-/** A call's strings with their own line breaks, where JSON would escape them. */
-function argumentsText(args: unknown): string {
-	const lines = Object.entries(args ?? {}).map(([key, value]) => {
-		const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
-		return `${key}:${text?.includes("\n") ? "\n" : " "}${text}`;
-	});
-	return lines.join("\n");
-}
-
-export function inspect(tree: Tree, id: string, chars: number): Inspection {
+/** With a query, its matches in the text are found too. */
+export function inspect(tree: Tree, id: string, chars: number, query = ""): Inspection {
 	const range = parseId(id);
 	if (!range || range.last > tree.steps.length) throw new Error(`There is no ${id}.`);
 	const node = tree.node(id);
@@ -47,12 +41,12 @@ export function inspect(tree: Tree, id: string, chars: number): Inspection {
 	const isFolded = block?.state === "folded" || (cover !== undefined && cover.last >= range.last);
 	const stillSent =
 		isFolded && !excerpt.image ? sentencesQuoted(excerpt.text, quotingTexts(tree, range.first)) : undefined;
-	return { ...excerpt, digest, stillSent };
+	return { ...excerpt, digest, stillSent, matches: query ? matchesIn(excerpt.text, query) : undefined };
 }
 
-/** The texts in the next request that may quote a step: the digest that stands for it, later ones, and reminders. */
+/** The texts in the next request that may quote a step: the digests of groups and of its own blocks, and reminders. */
 function quotingTexts(tree: Tree, step: number): string[] {
-	return tree.visible({ first: step, last: tree.steps.length }).flatMap((node) => {
+	return tree.visible().flatMap((node) => {
 		if (node.kind === "group") return tree.markOf(node.id)?.digest ?? "";
 		const folded = rangeOf(node).first === step ? node.blocks.filter(({ state }) => state === "folded") : [];
 		return folded.map(({ id }) => tree.markOf(id)?.digest ?? "");
@@ -86,14 +80,18 @@ export function captionOf(tree: Tree, id: string): string {
 	return node && isBlock(node) ? oneLine(tree.textOf(node), CAPTION_CHARS) : "";
 }
 
+/** Each block that matches, with its best passage. Where some hold all the words, the others are left out. */
 export async function search(tree: Tree, query: string): Promise<Results["search"]> {
-	const index = indexOf(tree);
-	const blocks = await index.find(query, () => true);
-	return {
-		total: blocks.length,
-		ids: blocks.slice(0, HITS.marked).map(({ id }) => id),
-		best: blocks
-			.slice(0, HITS.quoted)
-			.map((block) => ({ id: block.id, text: index.linesIn(block, query)[0] ?? "", marks: [], at: 0 })),
-	};
+	const passages = await searchPassages(tree, query, { isForUser: true, summaries: false, limit: HITS.passages });
+	const complete = new Set(await blocksHolding(tree, query));
+	const ranked = [...Map.groupBy(passages, ({ id }) => id).values()].map(([first]) => first as Hit);
+	const hits = complete.size > 0 ? ranked.filter(({ id }) => complete.has(id)) : ranked;
+	const ids = [...new Set([...hits.map(({ id }) => id), ...complete])];
+	const best = hits.slice(0, HITS.quoted).map(({ id, text: passage, start }) => {
+		const first = matchesIn(passage, query)[0]?.[0] ?? 0;
+		const from = Math.max(passage.lastIndexOf("\n", first) + 1, first - HITS.charsBefore);
+		const text = sliceWhole(passage, from, from + HITS.chars);
+		return { id, text, marks: matchesIn(text, query), at: start + from };
+	});
+	return { total: ids.length, ids: ids.slice(0, HITS.marked), best, isPartial: complete.size === 0 };
 }

@@ -46,18 +46,17 @@ function targetOf(op: SteeringOp, node: Block | Group, quote?: string): Target {
 export async function findTargets(tree: Tree, op: SteeringOp, text: string, cwd: string): Promise<Targets> {
 	if (text.toLowerCase() === "last") return { found: lastTarget(tree, op), isPartial: false };
 	const ofFile = blocksOfFile(tree, text, cwd);
-	const hits = ofFile.length > 0 ? [] : (await search(tree, text)).best;
-	const whole = hits.filter(({ partial }) => !partial);
+	const hits = ofFile.length > 0 ? undefined : await search(tree, text);
 	const matches = [
 		...ofFile.map((block) => targetOf(op, block)),
-		...(whole.length > 0 ? whole : hits).flatMap(({ id, text: quote }) => {
+		...(hits?.best ?? []).flatMap(({ id, text: quote }) => {
 			const node = tree.node(id);
 			return node && !("blocks" in node) ? targetOf(op, node, quote) : [];
 		}),
 	];
 	const changed = matches.filter(({ node }) => applies(tree, op, node));
 	const found = changed.filter(({ id }, index) => changed.findIndex((other) => other.id === id) === index);
-	return { found: found.length > 0 ? found : matches.slice(0, 1), isPartial: hits.length > 0 && whole.length === 0 };
+	return { found: found.length > 0 ? found : matches.slice(0, 1), isPartial: Boolean(hits?.isPartial) };
 }
 
 /** For `pin` the newest reply or result, for `fold` the newest output, and otherwise the newest fold or pin. */

@@ -4,14 +4,13 @@ import type { Actor } from "../../../protocol/nodes.ts";
 import type { BranchOptions } from "../../formats/branch.ts";
 import { costOf } from "../../formats/lines.ts";
 import { type Entry, isUnsent, type MessageOf, promptTokensOf } from "../../formats/messages.ts";
+import { NOTES_USAGE } from "../../host/notes.ts";
 import { isCheckpoint } from "../../session/checkpoint-tag.ts";
 import { RECORD_TYPE, readRecord } from "../../session/records.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { ActivityEntry, NodeEvent, PastRequest } from "../shared/wire.ts";
 import { eventsFor, type NodeChange, type RecordSummary, summaryOf } from "./activity.ts";
 import { type Entries, ReplayedSession } from "./replayed-session.ts";
-
-const NOTES_USAGE = "accordion-notes";
 
 /** What the replies of one model have shown of its provider's cache. */
 export interface CacheUse {

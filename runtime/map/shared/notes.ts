@@ -1,7 +1,7 @@
 import type { Span } from "./wire.ts";
 
-/** The heading, and the fenced text after it. */
-const NOTES = /^## The model's notes.*\s+(`{3,}).*\n[\s\S]*?\n\1$/gm;
+/** The heading, a line or two about the notes, and their fenced text. */
+const NOTES = /^## The model's notes(?:.*\n){1,3}?(`{3,}).*\n[\s\S]*?\n\1$/gm;
 
 /** Where the model's notes stand in a digest. */
 export function notesIn(digest: string): Span | undefined {

@@ -7,6 +7,7 @@ import type { Kind } from "./kinds.ts";
 
 const id = z.string().max(40);
 const index = z.int().nonnegative();
+const query = z.string().max(1000);
 const limit = z.object({ key: z.enum(["budget", "tail"]), size: z.string().max(40) });
 
 /** The page's requests. The server sends one notification, `update`. */
@@ -20,10 +21,10 @@ export const calls = {
 	previewLimit: limit,
 	catalog: z.object({}),
 	attach: z.object({ names: z.array(z.string()).max(20) }),
-	inspect: z.object({ id, chars: index }),
+	inspect: z.object({ id, chars: index, query: query.optional() }),
 	captions: z.object({ ids: z.array(id).max(2000) }),
 	transcript: z.object({ fromStep: index }),
-	search: z.object({ query: z.string().max(1000) }),
+	search: z.object({ query }),
 	/** Shows the tree as it was at a request, or with null as it is. */
 	rewind: z.object({ request: index.nullable() }),
 };
@@ -45,7 +46,8 @@ export interface Results {
 	inspect: Inspection & { events: NodeEvent[] };
 	captions: string[];
 	transcript: TranscriptPage;
-	search: { total: number; ids: string[]; best: SearchHit[] };
+	/** `isPartial` says that no block holds all of the words. */
+	search: { total: number; ids: string[]; best: SearchHit[]; isPartial: boolean };
 	rewind: null;
 }
 
@@ -79,6 +81,7 @@ export interface Inspection extends Excerpt {
 	digest?: string;
 	/** The sentences and lines of a folded text that the request still holds. Absent while it is sent in full. */
 	stillSent?: Span[];
+	matches?: Span[];
 }
 
 /** One thing that happened to a node, or to a group around it. */
@@ -100,8 +103,6 @@ export interface SearchHit {
 	marks: Span[];
 	/** Where the passage starts in the text that the inspector shows. */
 	at: number;
-	/** Only some of the query's words match. */
-	partial?: boolean;
 }
 
 /** One part of a message in the request. */

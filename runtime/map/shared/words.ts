@@ -1,7 +1,7 @@
 // The sentences that the maps and the commands share.
 import type { Edit, Outcome } from "../../../protocol/edits.ts";
 import { parseId, stepNumber } from "../../../protocol/ids.ts";
-import type { Actor, Block, Totals } from "../../../protocol/nodes.ts";
+import type { Actor, Block, Group, Totals } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../../protocol/outline.ts";
 import { holderOf } from "../../../protocol/rank.ts";
 import { plural, shortCount, titleOf } from "../../tree/describe.ts";
@@ -64,23 +64,27 @@ export function sizesOf(tree: Counted, id: string, size: Sizer): string {
 	return sent === full ? `${size(full)} tokens` : `${size(full)} → ${size(sent)} tokens`;
 }
 
-/** How a node stands in the request, who made it so, and why. */
+/** Whether a node is sent, who made it so, and why. */
 export function stateOf(tree: Counted, id: string): string {
 	if (id === SYSTEM) return "Sent with every request";
 	const node = tree.node(id);
 	if (!node || "blocks" in node) return "";
-	const why = (reason: string | undefined): string => (reason ? `: ${reason}` : "");
 	const cover = tree.coverOf(stepNumber(node));
-	if (cover && isCovered(tree, node)) return `Inside ${cover.id}, folded by ${nameOf(cover.by)}${why(cover.reason)}`;
-	if (node.state !== "full")
-		return `${node.state === "folded" ? "Folded" : "Pinned"} by ${nameOf(node.by)}${why(node.reason)}`;
-	if (holderOf(node, tree.steps.length))
-		return `Held open by ${nameOf(node.by)}${node.until ? ` until s${node.until}` : ""}${why(node.reason)}`;
-	if (node.kind === "group") return `Unfolded by ${nameOf(node.by)}${why(node.reason)}`;
+	if (cover && isCovered(tree, node)) {
+		const inside = `${cover.id}, folded ${byWhom(cover)}`;
+		return node.state === "folded" ? `Folded ${byWhom(node)}. Now inside ${inside}` : `Inside ${inside}`;
+	}
+	if (node.state !== "full") return `${node.state === "folded" ? "Folded" : "Pinned"} ${byWhom(node)}`;
+	if (holderOf(node, tree.steps.length)) return `Held open ${node.until ? `until s${node.until} ` : ""}${byWhom(node)}`;
+	if (node.kind === "group") return `Unfolded ${byWhom(node)}`;
 	if (node.tokens === 0) return "Never sent to this model";
 	if (node.protected) return "Sent in full; only you may fold it";
 	const { tail, tailStart } = tree.totals;
 	return tail > 0 && stepNumber(node) >= tailStart ? "Sent in full, in the protected tail" : "Sent in full";
+}
+
+function byWhom(node: Block | Group): string {
+	return `by ${nameOf(node.by)}${node.reason ? `: ${node.reason}` : ""}`;
 }
 
 export function effectOf({ refusal, saved, rebilled }: Preview, size: Sizer): string {

@@ -1,10 +1,9 @@
 // The page in Chromium, against the real pi.
-import { globSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { launchBrowser, mapLinkOf, openPage, startCommand } from "../../support/browser.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
 import { writeConductor } from "../../support/conductors.ts";
 import { filler, type HomeOptions, makeHome } from "../../support/home.ts";
+import { mapLinkOf } from "../../support/map-client.ts";
 import { startPi } from "../../support/pi.ts";
 import { call } from "../../support/provider.ts";
 
@@ -192,58 +191,4 @@ test("the map counts what is sent of shell output, the system prompt, tools and 
 	expect(await page.locator("body script, [onerror]").count()).toBe(0);
 	expect(await page.title()).toBe("Read the files. · Accordion");
 	expect(page.errors).toEqual([]);
-});
-
-test("the page connects again after /reload, a handoff and /new, and pi still quits", async () => {
-	const home = await quietHome();
-	home.write(
-		join(home.agentDir, "extensions", "again.ts"),
-		'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });',
-	);
-	const { page, pi } = await mapped(2, home);
-	await pi.command("/again");
-	await pi.command("/accordion pin s2.3");
-	await page.shows("you pinned 1 block");
-	const handingOff = pi.command("/accordion handoff");
-	const editor = () => pi.events.find(({ method }) => method === "editor");
-	await expect.poll(editor, PATIENT).toBeDefined();
-	pi.write({ type: "extension_ui_response", id: editor().id, value: "THE BRIEFING" });
-	await handingOff;
-	await page.getByRole("tab", { name: "Transcript" }).click();
-	await page.locator(".transcript").getByText("THE BRIEFING").waitFor({ state: "attached" });
-	await pi.send({ type: "new_session" });
-	await pi.prompt("A FRESH START");
-	await page.getByRole("heading", { name: "A FRESH START" }).waitFor();
-	expect(await pi.quit()).toBe(0);
-	await page.shows("pi has quit");
-	expect(globSync(join(home.agentDir, "accordion", ".map", "*", "*", "card.json"))).toEqual([]);
-});
-
-test("the app lists running sessions, which start a server only when it asks, and steers each", async () => {
-	const home = await quietHome();
-	const cards = () => globSync(join(home.agentDir, "accordion", ".map", "*", "*", "card.json"));
-	const [first, second] = await Promise.all([startPi(home), startPi(home)]);
-	home.scriptReads(4, 1500);
-	await first.prompt("THE FIRST");
-	await second.prompt("THE SECOND");
-	await expect.poll(() => cards().length, PATIENT).toBe(2);
-	for (const card of cards()) {
-		expect(home.entries(card)[0].address).toBeUndefined();
-		expect([statSync(card).mode & 0o777, statSync(dirname(card)).mode & 0o777]).toEqual([0o600, 0o700]);
-	}
-
-	const app = await startCommand(["app"], home.env);
-	const page = await openPage(browser, app.url);
-	await page.getByRole("navigation").getByText("THE FIRST").click();
-	await page.getByRole("heading", { name: "THE FIRST" }).waitFor();
-	await page.goTo("s2.3");
-	await page.keyboard.press("f");
-	await page.shows("Folded by you");
-	await first.prompt("Go on.");
-	expect(home.provider.lastText).toContain("[folded s2.3");
-
-	await second.kill();
-	await page.getByRole("navigation").getByText("THE SECOND").waitFor({ state: "detached" });
-	await app.stop();
-	expect(new URL((await startCommand(["app"], home.env)).url).port).toBe(new URL(app.url).port);
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readSessionFile } from "../../../runtime/formats/session-file.ts";
+import { savedSession } from "../../../runtime/map/server/saved.ts";
 import { MemoryLog } from "../../../runtime/session/log.ts";
 import { scratchFolder } from "../../support/home.ts";
 import { prompt, read, step, TestSession } from "../../support/session.ts";
@@ -121,6 +122,44 @@ describe("a Claude Code transcript", () => {
 		];
 		const { session } = await open(fileOf([...TRANSCRIPT, ...more]));
 		expect(session.text.match(/ABANDONED|CHOSEN|SUBAGENT/g)).toEqual(["CHOSEN"]);
+	});
+
+	const queue = (operation: string, content?: string) => ({ type: "queue-operation", operation, content });
+	const queued = (attachment: object) => ({
+		type: "attachment",
+		uuid: "q1",
+		parentUuid: "p1",
+		attachment: { type: "queued_command", ...attachment },
+	});
+	const during = (...lines: object[]) => [...TRANSCRIPT.slice(0, 6), ...lines, ...TRANSCRIPT.slice(6)];
+	const attached = (attachment: object, ...lines: object[]) => [
+		...during(...lines).slice(0, -1),
+		queued(attachment),
+		{ ...TRANSCRIPT[8], parentUuid: "q1" },
+	];
+	test.each([
+		["taken from the queue", during(queue("enqueue", "TYPED"), queue("remove")), "prompt"],
+		["taken by name", during(queue("enqueue", "other"), queue("enqueue", "TYPED"), queue("remove", "TYPED")), "prompt"],
+		["attached", attached({ prompt: [{ type: "text", text: "TYPED" }] }), "prompt"],
+		["recorded both ways", attached({ prompt: "TYPED" }, queue("enqueue", "TYPED"), queue("remove")), "prompt"],
+		["a task's report", attached({ prompt: "TYPED", commandMode: "task-notification" }), "note"],
+		["a queued report", during(queue("enqueue", "<task-notification>TYPED"), queue("remove")), "note"],
+	])("shows what came during a run once, after the results: %s", async (_name, lines, kind) => {
+		const { kinds, session } = await open(fileOf(lines));
+		expect(kinds).toEqual(["prompt", "thinking call call result result", kind, "text"]);
+		expect(session.text.match(/TYPED/g)).toHaveLength(1);
+	});
+
+	test("leaves out a queued prompt that was taken back, or that has a line of its own", async () => {
+		const lines = during(queue("enqueue", "BACK"), queue("popAll"), queue("enqueue", "LATER"));
+		const { session } = await open(fileOf([...lines, queue("dequeue"), turn("user", "u2", "b1", "LATER")]));
+		expect(session.text.match(/BACK|LATER/g)).toEqual(["LATER"]);
+	});
+
+	test("is named by the newest title that the user gave it", async () => {
+		const titles = ["OLD", "NEW"].map((customTitle) => ({ type: "custom-title", customTitle }));
+		const file = fileOf([...TRANSCRIPT, ...titles, { type: "ai-title", aiTitle: "GUESSED" }]);
+		expect((await savedSession(file)).summary().title).toBe("NEW");
 	});
 
 	test("shows a compaction as a group over what came before", async () => {

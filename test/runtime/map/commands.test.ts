@@ -1,11 +1,13 @@
 // `accordion view` and `accordion app`, as a user runs them.
+
 import { appendFileSync, chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { savedSession } from "../../../runtime/map/server/saved.ts";
 import { launchBrowser, openPage, startCommand } from "../../support/browser.ts";
 import { makeHome } from "../../support/home.ts";
 import { saveSession } from "../../support/saved-session.ts";
-import { prompt, read, reply, step } from "../../support/session.ts";
+import { prompt, read, reply, session, step, tail } from "../../support/session.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -33,6 +35,20 @@ test("a saved session opens read-only, with its damage named, and loads nothing 
 	expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(800);
 	expect(await view.stop()).toBe(0);
 	expect(readFileSync(file)).toEqual(bytes);
+});
+
+test("a saved session says which folds a lost message or a newer version keeps from being shown", async () => {
+	const home = await makeHome();
+	const saved = session(prompt("fix it"), step(read("a.ts")), step(read("b.ts")), step(read("c.ts")), tail());
+	saved.edit("fold s3.2");
+	saved.edit("group s4");
+	const lines = [{ type: "session", version: 3 }, ...saved.log.entries.values()].map((entry) => JSON.stringify(entry));
+	const problemsOf = async (changed: string[]) =>
+		(await savedSession(home.write("saved.jsonl", changed.join("\n")))).problems.join("; ");
+	expect(await problemsOf(lines)).toBe("");
+	expect(await problemsOf(lines.with(1, "{"))).toMatch(/line 2 is damaged.*2 records.*of s3\.2, s4-4 are not shown/);
+	const newer = lines.with(-1, lines.at(-1).replace(/"format":\d+/, '"format":99'));
+	expect(await problemsOf(newer)).toMatch(/^1 record .* newer version .* of s4-4 are not shown$/);
 });
 
 test("a file that is no session is refused by name", async () => {

@@ -2,13 +2,11 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
-import { createMessageConnection } from "vscode-jsonrpc/node";
-import { WebSocket } from "ws";
 import { type ServerOptions, serveMap } from "../../../runtime/map/server/server.ts";
 import { Timeline } from "../../../runtime/map/server/timeline.ts";
-import { SocketReader, SocketWriter } from "../../../runtime/map/shared/rpc.ts";
 import { cleanUp } from "../../support/clean-up.ts";
 import { scratchFolder } from "../../support/home.ts";
+import { connectToMap } from "../../support/map-client.ts";
 import { prompt, read, session, step, tail } from "../../support/session.ts";
 
 async function serve(options: ServerOptions = {}) {
@@ -27,19 +25,6 @@ async function request(url: string | URL, headers: Record<string, string> = {}) 
 	return { status: response.statusCode, headers: response.headers, body: await text(response) };
 }
 
-async function connect(url: string | URL, headers: Record<string, string> = {}) {
-	const socket = new WebSocket(url, { headers });
-	cleanUp(() => socket.terminate());
-	await once(socket, "message");
-	return socket;
-}
-
-function rpcOver(socket: WebSocket) {
-	const rpc = createMessageConnection(new SocketReader(socket), new SocketWriter(socket));
-	rpc.listen();
-	return rpc;
-}
-
 test("pages, data and sockets need the token, the page's own Origin and a loopback Host", async () => {
 	const { url, address } = await serve();
 	const wrong = url.replace(address.token, "x".repeat(address.token.length));
@@ -56,10 +41,10 @@ test("pages, data and sockets need the token, the page's own Origin and a loopba
 		expect((await request(wrong + name)).status).toBe(403);
 		for (const headers of foreign) expect((await request(url + name, headers)).status).toBe(403);
 	}
-	await connect(`${url}socket`, { origin: new URL(url).origin });
-	await expect(connect(new URL("/socket", url))).rejects.toThrow("403");
-	await expect(connect(`${wrong}socket`)).rejects.toThrow("403");
-	for (const headers of foreign) await expect(connect(`${url}socket`, headers)).rejects.toThrow("403");
+	await connectToMap(url, { origin: new URL(url).origin });
+	await expect(connectToMap(new URL("/", url).href)).rejects.toThrow("403");
+	await expect(connectToMap(wrong)).rejects.toThrow("403");
+	for (const headers of foreign) await expect(connectToMap(url, headers)).rejects.toThrow("403");
 });
 
 test("the page has a strict policy, works through a forwarded port, and serves no other file", async () => {
@@ -87,13 +72,12 @@ test("a token is not reused when its port has been taken", async () => {
 });
 
 test("a wrong call is answered with its cause, and a saved file takes no edit", async () => {
-	const socket = await connect(`${(await serve()).url}socket`);
-	const rpc = rpcOver(socket);
-	await expect(rpc.sendRequest("inspect", { id: 4 })).rejects.toThrow(/expected string/);
-	await expect(rpc.sendRequest("constructor", {})).rejects.toThrow(/Unhandled method/);
-	await expect(rpc.sendRequest("rewind", { request: 99 })).rejects.toThrow(/^There is no request 100/);
-	await expect(rpc.sendRequest("edit", { edit: { op: "fold", id: "s2.2" } })).rejects.toThrow(/read-only/);
-	expect(await rpc.sendRequest("inspect", { id: "s1.1", chars: 3 })).toMatchObject({ text: "SEC", omitted: 3 });
+	const { socket, call } = await connectToMap((await serve()).url);
+	await expect(call("inspect", { id: 4 })).rejects.toThrow(/expected string/);
+	await expect(call("constructor", {})).rejects.toThrow(/Unhandled method/);
+	await expect(call("rewind", { request: 99 })).rejects.toThrow(/^There is no request 100/);
+	await expect(call("edit", { edit: { op: "fold", id: "s2.2" } })).rejects.toThrow(/read-only/);
+	expect(await call("inspect", { id: "s1.1", chars: 3 })).toMatchObject({ text: "SEC", omitted: 3 });
 	socket.send("{");
 	await once(socket, "close");
 });
@@ -101,7 +85,7 @@ test("a wrong call is answered with its cause, and a saved file takes no edit", 
 test("revoking ends the link, its tickets and its open sockets", async () => {
 	const server = await serve();
 	const [url, ticket] = [server.url, server.ticket()];
-	const socket = await connect(`${url}socket`);
+	const { socket } = await connectToMap(url);
 	server.revoke();
 	await once(socket, "close");
 	const statuses = await Promise.all([url, ticket, server.url].map(async (each) => (await request(each)).status));

@@ -31,7 +31,7 @@ export function Hits(): VNode {
 	return (
 		<div class="scroll hits">
 			<h2>
-				{hits.best[0]?.partial ? "Only some of the words are in" : "Found in"} {plural(hits.total, "block")}
+				{hits.isPartial ? "Only some of the words are in" : "Found in"} {plural(hits.total, "block")}
 				{hits.total > hits.best.length && `; the best ${hits.best.length}`}
 			</h2>
 			{hits.best.map(({ id, text, marks }, index) => {

@@ -21,13 +21,13 @@ const FIRST_CHARS = 30_000;
 const LINKED_GROUPS = 5;
 
 export function Inspector({ id }: { id: string }): VNode {
-	const { tree, version, isPanelWide } = state;
+	const { tree, version, isPanelWide, query } = state;
 	const [hit, draft] = [shownHit(), state.drafts.get(id)];
 	const [wantedChars, setWantedChars] = useState(FIRST_CHARS);
 	const chars = Math.max(wantedChars, hit ? hit.at + FIRST_CHARS / 10 : 0);
 	const exists = (parseId(id)?.last ?? 0) <= tree.steps.length;
-	const freshness = `${version} ${chars} ${state.activity.length}`;
-	const inspection = useAnswer(id, freshness, () => (exists ? call("inspect", { id, chars }) : undefined));
+	const freshness = `${version} ${chars} ${state.activity.length} ${query}`;
+	const inspection = useAnswer(id, freshness, () => (exists ? call("inspect", { id, chars, query }) : undefined));
 	if (!exists) return <NotYet id={id} />;
 	const node = tree.node(id);
 	const block = node && isBlock(node) ? node : undefined;
@@ -66,7 +66,7 @@ export function Inspector({ id }: { id: string }): VNode {
 					)}
 				</p>
 			)}
-			{inspection && <NodeHistory events={inspection.events} />}
+			{inspection && <NodeHistory id={id} events={inspection.events} />}
 			{isEditable() && !draft && <EditOffers id={id} />}
 			{inspection && (
 				<div class="texts">

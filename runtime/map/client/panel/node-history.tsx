@@ -6,7 +6,7 @@ import { clockOf, state } from "../state.ts";
 import { IdLink } from "../views/activity.tsx";
 
 /** Who did what to a node, when and why. */
-export function NodeHistory({ events }: { events: NodeEvent[] }): VNode | null {
+export function NodeHistory({ id, events }: { id: string; events: NodeEvent[] }): VNode | null {
 	const list = useRef<HTMLOListElement>(null);
 	useLayoutEffect(() => list.current?.scrollTo(0, list.current.scrollHeight), [events.length]);
 	if (events.length === 0) return null;
@@ -16,7 +16,8 @@ export function NodeHistory({ events }: { events: NodeEvent[] }): VNode | null {
 				<li key={index}>
 					<time>{clockOf(time)}</time>
 					<p>
-						{by && <strong>{nameOf(by)}</strong>} {what} {by && !group && "it"}
+						{by && <strong>{nameOf(by)}</strong>} {what}{" "}
+						{by && !group && (id.includes("-") ? "this group" : "this block")}
 						{group && (state.tree.groups.has(group) ? <IdLink id={group} /> : <code>{group}</code>)}
 						{reason && <span class="note">: {reason}</span>}
 					</p>

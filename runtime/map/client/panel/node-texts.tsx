@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { notesIn } from "../../shared/notes.ts";
-import type { Inspection, SearchHit, Span } from "../../shared/wire.ts";
+import type { Inspection, SearchHit } from "../../shared/wire.ts";
 import { PlainText } from "../views/plain-text.tsx";
 
 /** How far below the top of its box a match is scrolled, in pixels. */
@@ -16,14 +16,6 @@ export function DigestText({ digest }: { digest: string }): VNode {
 			<PlainText text={digest} marks={{ notes: notes && [notes] }} />
 		</section>
 	);
-}
-
-/** Each place where the text has one of the words that the search matched. */
-function matchesIn(text: string, hit: SearchHit | undefined): Span[] {
-	const words = hit?.marks.map((span) => hit.text.slice(...span).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")) ?? [];
-	if (words.length === 0) return [];
-	const pattern = new RegExp(words.sort((a, b) => b.length - a.length).join("|"), "gi");
-	return [...text.matchAll(pattern)].map(({ 0: word, index }) => [index, index + word.length]);
 }
 
 function scrollToMark(section: HTMLElement | null, selector: string, from: number): void {
@@ -54,15 +46,15 @@ interface FullTextProps {
 }
 
 export function FullText({ name, inspection, hit, showMore }: FullTextProps): VNode {
-	const { text, image, omitted, stillSent } = inspection;
+	const { text, image, omitted, stillSent, matches } = inspection;
 	const section = useRef<HTMLElement>(null);
 	const body = useMemo(
-		() => <PlainText text={text} image={image} marks={{ sent: stillSent, match: matchesIn(text, hit) }} />,
-		[inspection, hit?.text],
+		() => <PlainText text={text} image={image} marks={{ sent: stillSent, match: matches }} />,
+		[inspection],
 	);
 	useLayoutEffect(() => {
 		if (hit) scrollToMark(section.current, "pre .match", hit.at);
-	}, [hit?.at, hit?.text]);
+	}, [hit?.at, matches?.length]);
 	return (
 		<section aria-label="Full text" ref={section}>
 			<h2>{image ? "Image" : name}</h2>

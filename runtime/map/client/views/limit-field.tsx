@@ -25,7 +25,7 @@ export function LimitField({ name, setting }: { name: string; setting: "budget" 
 		if (!params || (await attempt(() => call("limit", params)))) close();
 	};
 	return (
-		<div class="limit-field">
+		<div>
 			<label for={setting}>{name}</label>
 			<input
 				id={setting}
