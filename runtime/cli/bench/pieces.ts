@@ -1,5 +1,7 @@
 // A request as a provider sees it: a list of blocks.
 import { stringsIn } from "../../../protocol/kit/names.ts";
+import { ends } from "../../../protocol/kit/text.ts";
+import type { Block } from "../../../protocol/nodes.ts";
 import type { Message } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { systemTokens } from "../../formats/system.ts";
@@ -12,7 +14,7 @@ export interface Piece extends Evidence {
 	tokens: number;
 }
 
-export function readable(content: Content): string {
+function readable(content: Content): string {
 	if (typeof content === "string") return content;
 	return "args" in content ? stringsIn(content.args).join("\n") : `(image of ${content.data.length} bytes)`;
 }
@@ -37,4 +39,22 @@ export class Pieces {
 		this.#byText.set(text, piece);
 		return piece;
 	}
+}
+
+export const tokensOf = (pieces: Piece[]): number => pieces.reduce((sum, { tokens }) => sum + tokens, 0);
+
+const SPEAKERS: Partial<Record<Block["kind"], string>> = {
+	prompt: "user",
+	text: "agent",
+	thinking: "agent's thinking",
+	call: "agent calls",
+	result: "output of",
+};
+
+/** A message as text for a model to read, one section for each block. `outputTokens` cuts long calls and results. */
+export function sectionsIn(message: Message, outputTokens = Infinity): string[] {
+	return partsOf(message).flatMap(({ content, facts: { kind, tool, tokens } }) => {
+		const text = tool && tokens > outputTokens ? ends(readable(content), outputTokens) : readable(content);
+		return text ? `## ${[SPEAKERS[kind] ?? kind, tool].filter(Boolean).join(" ")}\n${text}` : [];
+	});
 }

@@ -6,6 +6,7 @@ const STAND_IN_SYSTEM: Message = { role: "system", content: "- - - -".repeat(110
 
 export interface Recording {
 	messages: Message[];
+	/** How many replies it holds. */
 	calls: number;
 	problems: string[];
 }
@@ -17,10 +18,10 @@ export async function readRecording(path: string): Promise<Recording> {
 		const message = messageOf(entry);
 		if (!message || isUnsent(message)) return [];
 		if (message.role !== "assistant") return [message];
-		return [{ ...message, usage: { ...message.usage, input: 0, cacheRead: 0, cacheWrite: 0, reasoning: 0 } }];
+		const usage = { ...message.usage, input: 0, cacheRead: 0, cacheWrite: 0, reasoning: 0 };
+		return [{ ...message, usage, timestamp: Number(message.timestamp) || Date.parse(entry.timestamp) || 0 }];
 	});
 	const calls = messages.filter((message) => message.role === "assistant").length;
-	if (calls === 0) throw new Error(`${path} holds no replies, so there is nothing to replay`);
 	if (!messages.some((message) => message.role === "system")) messages.unshift(STAND_IN_SYSTEM);
 	return { messages, calls, problems };
 }
