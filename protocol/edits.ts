@@ -8,10 +8,17 @@ export const shown = (chars: number, where: string): z.ZodString =>
 		.overwrite((text) => clip(text, chars))
 		.describe(`${where} Cut at ${chars} characters.`);
 
+/** The most that the reminders of one step may hold. */
+export const REMINDER_TOKENS = 500;
+
 export const Edit = z.object({
-	op: z.enum(["fold", "unfold", "pin", "unpin", "group", "ungroup"]),
+	op: z.enum(["fold", "unfold", "pin", "unpin", "group", "ungroup", "remind"]),
 	id: z.string().max(40).describe("A block, a step or a range of steps. Folding a step or a range groups it."),
-	digest: z.string().max(1_000_000).optional().describe("For fold and group. Without one the host writes a plain one."),
+	digest: z
+		.string()
+		.max(1_000_000)
+		.optional()
+		.describe("For fold and group; without one the host writes a plain one. For remind, the reminder's text."),
 	maxTokens: z.int().nonnegative().optional().describe("The size of a plain digest, the user's prompts aside."),
 	reason: shown(300, "Shown in the map.").optional(),
 });
@@ -32,6 +39,9 @@ export const Refusal = z.enum([
 	"over-budget",
 	"no-change",
 	"stale",
+	"sent",
+	"too-long",
+	"turned-off",
 ]);
 export type Refusal = z.infer<typeof Refusal>;
 

@@ -6,6 +6,9 @@ export interface Range {
 
 export type Address = ({ kind: "step" | "range" } & Range) | ({ kind: "block"; index: number } & Range);
 
+export const contains = (outer: Range, inner: Range): boolean => outer.first <= inner.first && inner.last <= outer.last;
+export const overlaps = (a: Range, b: Range): boolean => a.first <= b.last && b.first <= a.last;
+
 export const stepId = (step: number): string => `s${step}`;
 export const blockId = (step: number, index: number): string => `s${step}.${index + 1}`;
 export const rangeId = ({ first, last }: Range): string => `s${first}-${last}`;

@@ -1,4 +1,4 @@
-import { type Range, stepNumber } from "./ids.ts";
+import { contains, type Range, stepNumber } from "./ids.ts";
 import type { Block, Diff, Group, Step, Totals } from "./nodes.ts";
 import { Outline, rangeOf } from "./outline.ts";
 import { foldsAlone, holderOf } from "./rank.ts";
@@ -36,10 +36,11 @@ export class Mirror extends Outline {
 		return tree;
 	}
 
-	/** The full blocks before the tail that a conductor may fold, oldest first. */
+	/** The full blocks before the tail that a conductor may fold, oldest first, with the neighbours of pinned ones. */
 	foldable(): Block[] {
-		const steps = this.runs().flatMap((run) => this.visible(run));
-		return steps.flatMap((node) => (node.kind === "group" ? [] : node.blocks.filter((block) => this.#mayFold(block))));
+		return this.#outsideHeldGroups().flatMap((node) =>
+			node.kind === "group" ? [] : node.blocks.filter((block) => this.#mayFold(block)),
+		);
 	}
 
 	/** The blocks that the model has not seen yet, which may be folded on arrival. */
@@ -50,19 +51,21 @@ export class Mirror extends Outline {
 
 	/** The longest ranges before the tail that a conductor may group: nothing in them is pinned, held or protected. */
 	runs(): Range[] {
-		const held = [...this.groups.values()].filter((group) => holderOf(group, this.steps.length));
-		const isFree = (node: Step | Group, { first, last }: Range): boolean =>
-			!held.some((group) => group.first <= first && last <= group.last) &&
-			(node.kind === "group" || !node.blocks.some((block) => this.#isKept(block)));
 		const runs: Range[] = [];
-		for (const node of this.visible(this.cold)) {
+		for (const node of this.#outsideHeldGroups()) {
+			if (node.kind !== "group" && node.blocks.some((block) => this.#isKept(block))) continue;
 			const range = rangeOf(node);
-			if (!isFree(node, range)) continue;
 			const run = runs.at(-1);
 			if (run?.last === range.first - 1) run.last = range.last;
 			else runs.push(range);
 		}
 		return runs;
+	}
+
+	/** The steps and folded groups before the tail, less those in a group that is held open. */
+	#outsideHeldGroups(): (Step | Group)[] {
+		const held = [...this.groups.values().filter((group) => holderOf(group, this.steps.length))];
+		return this.visible(this.cold).filter((node) => !held.some((group) => contains(group, rangeOf(node))));
 	}
 
 	#isKept(block: Block): boolean {

@@ -8,7 +8,18 @@ export const Actor = z
 export type Actor = z.infer<typeof Actor>;
 
 const lastEdit = {
-	by: Actor.optional().describe("Who set the state. A full node set by the user or the agent is held open."),
+	by: Actor.optional().describe(
+		"Whose state it is, which gives its rank. The user or the agent holds a full node open.",
+	),
+	author: Actor.optional().describe("Who wrote the digest, if not `by`: a detached conductor, for example."),
+	typed: z
+		.literal(true)
+		.optional()
+		.describe("The user typed the digest. The host adds it to the digest of whatever covers the node."),
+	suspended: z
+		.enum(["pinned", "held"])
+		.optional()
+		.describe("The safety net has set this pin or hold aside, and brings it back when there is room."),
 	reason: z.string().optional(),
 	until: count.optional().describe("An agent's hold ends once the tree has more steps than this."),
 	digestTokens: count.optional().describe("The size sent while the node is folded."),
@@ -25,6 +36,14 @@ export const Block = z.object({
 	error: z.literal(true).optional(),
 	protected: z.literal(true).optional().describe("Only the user may fold it."),
 	version: count.optional().describe("Grows when another extension changes the text: drop any copy."),
+	nested: z
+		.array(z.object({ tool: z.string(), label: z.string().optional(), error: z.literal(true).optional() }))
+		.optional()
+		.describe("For a result: the calls that its tool made to other tools, each with its file's path if it has one."),
+	reminder: z
+		.object({ by: Actor, reason: z.string().optional(), tokens: count })
+		.optional()
+		.describe("A reminder that is sent after the block's text. Its size is not part of `tokens`."),
 	...lastEdit,
 });
 export type Block = z.infer<typeof Block>;

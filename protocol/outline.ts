@@ -12,10 +12,14 @@ export function rangeOf(node: Node): Range {
 /** What a block, a step or a folded group adds to a request when nothing covers it. */
 export function sizeOf(node: Node): number {
 	if (node.kind === "group") return node.digestTokens ?? 0;
-	if (isBlock(node)) return node.state === "folded" && node.tokens > 0 ? (node.digestTokens ?? 0) : node.tokens;
+	if (isBlock(node)) return blockSize(node);
 	let size = 0;
-	for (const block of node.blocks) size += sizeOf(block);
+	for (const block of node.blocks) size += blockSize(block);
 	return size;
+}
+
+function blockSize({ state, tokens, digestTokens = 0, reminder }: Block): number {
+	return tokens > 0 ? (state === "folded" ? digestTokens : tokens) + (reminder?.tokens ?? 0) : 0;
 }
 
 /** What a step would add to a request with none of its blocks folded. */

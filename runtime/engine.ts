@@ -11,7 +11,7 @@ import type { Choices } from "./session/records.ts";
 import type { Session } from "./session/session.ts";
 import { limitsFor, maxRequestTokens, REPLY_ROOM, readSettings, type Settings, tokensIn } from "./settings.ts";
 import { shortCount } from "./tree/describe.ts";
-import type { Shed } from "./tree/safety-net.ts";
+import type { Shed } from "./tree/safety-net/index.ts";
 import type { Tree } from "./tree/tree.ts";
 
 /** With less room than this beside the system prompt and tools, no work can be done. */
@@ -208,8 +208,7 @@ export class Engine {
 	#lowerCeiling(): string[] | undefined {
 		const { tree } = this.session;
 		const { tokenScale } = tree;
-		if (!(this.#isConducted || this.#holdsStepsThatPiLacks) || tokenScale.inFlight === undefined) return undefined;
-		tokenScale.overflowedAt(tokenScale.inFlight);
+		if (!(this.#isConducted || this.#holdsStepsThatPiLacks) || !this.session.refusedAsTooLong()) return undefined;
 		if (!this.#isConducted) this.#fit();
 		const budget = tokenScale.reported(tree.budget).toLocaleString("en");
 		return [`The provider refused the request as too long, so the budget is now ${budget} tokens.`];

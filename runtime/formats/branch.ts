@@ -1,12 +1,10 @@
-import { isRead } from "../../protocol/kit/tools.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
 import { Tree, withOneMore } from "../tree/tree.ts";
 import { isUnsent, type Message, type ModelFacts, promptTokensOf } from "./messages.ts";
 import { type Part, partsOf } from "./parts.ts";
+import { Protection } from "./protection.ts";
 import { SystemMessages } from "./system.ts";
 
-/** Files that instruct the agent. The newest read of each stays full. */
-const INSTRUCTIONS = /(^|[\\/])(SKILL|AGENTS(\.override)?|CLAUDE)\.md$/i;
 /** How many steps back a late result looks for its call. */
 const RESULT_REACH = 20;
 
@@ -17,6 +15,8 @@ export interface Item {
 	original: Message;
 	/** As pi's own projection has it, after any `context_edit`. Absent when that leaves it out. */
 	stored: Message | undefined;
+	/** As the session's records have it. A hook's additions to it are not recorded. */
+	recorded: Message | undefined;
 	/** As other extensions' hooks last made it, and as it is sent. */
 	message: Message | undefined;
 	/** Each with the key of its part. */
@@ -26,26 +26,34 @@ export interface Item {
 export interface BranchOptions {
 	model?: ModelFacts;
 	protectedTools?: string[];
+	/** What relative paths start from. */
+	cwd?: string;
+	/** The name under which the agent has the `recall` tool. */
+	recallTool?: string;
 }
+
+export const nameOf = (model: ModelFacts | undefined): string => (model ? `${model.provider}/${model.id}` : "");
 
 /**
  * A session's messages laid out as a tree. Step numbers are stored in sessions, so their rule is fixed: every message
  * starts a step, except a system message and a result whose call is in one of the last 20 steps.
  */
 export class Branch {
-	readonly tree = new Tree();
+	readonly tree: Tree;
 	readonly system = new SystemMessages();
 	/** In the order of their entries. */
 	readonly items: Item[] = [];
 	readonly model: ModelFacts | undefined;
-	readonly #protectedTools: Set<string>;
+	/** The sentences that the user wants in every request. */
+	kept: string[] = [];
+	readonly #protection: Protection;
 	readonly #itemsByStep: Item[][] = [];
 	readonly #itemsByEntry = new Map<string, Item>();
-	readonly #instructions = new Map<string, Block>();
 
-	constructor({ model, protectedTools = [] }: BranchOptions = {}) {
+	constructor({ model, protectedTools = [], cwd = "/", recallTool }: BranchOptions = {}) {
+		this.tree = new Tree(recallTool);
 		this.model = model;
-		this.#protectedTools = new Set(["skill", ...protectedTools.map((tool) => tool.toLowerCase())]);
+		this.#protection = new Protection(this.tree, protectedTools, cwd);
 	}
 
 	itemsIn(step: number): Item[] {
@@ -72,23 +80,22 @@ export class Branch {
 		}
 		if (message.role === "assistant" && !isUnsent(message)) {
 			const isOwn = !this.model || (message.provider === this.model.provider && message.model === this.model.id);
-			if (isOwn) tree.tokenScale.calibrate(tree.tokenScale.inFlight ?? tree.tokens, promptTokensOf(message));
-			tree.sent = tree.steps.length;
+			if (isOwn) tree.tokenScale.answered(tree.tokenScale.inFlight ?? tree.tokens, promptTokensOf(message));
+			tree.markAnswered();
 		}
 		tree.tokenScale.inFlight = undefined;
 
 		const answered = message.role === "toolResult" ? this.#stepWithCall(message.toolCallId) : undefined;
 		const step = answered ?? tree.addStep(kindOf(message));
-		const item: Item = { entryId, step, original: message, stored: message, message, blocks: [] };
+		const item: Item = { entryId, step, original: message, stored: message, recorded: message, message, blocks: [] };
 		this.#itemsByStep[step - 1] = withOneMore(this.itemsIn(step), item);
 		this.items.push(item);
 		item.blocks = this.#partsOf(item).map((part) => this.#addBlock(step, part));
 	}
 
-	/** Replaces or, without `message`, leaves out what is sent for an item. Returns each changed block's former text. */
-	revise(item: Item, message: Message | undefined): Map<Block, string> {
+	/** Replaces or, without `message`, leaves out what is sent for an item. */
+	revise(item: Item, message: Message | undefined): void {
 		const { tree } = this;
-		const formerTexts = new Map<Block, string>();
 		item.message = message;
 		// A changed reply may have lost or regained the calls of its results.
 		for (const other of item === this.itemsIn(item.step)[0] ? this.itemsIn(item.step) : [item]) {
@@ -96,13 +103,10 @@ export class Branch {
 			for (const { key, block } of other.blocks) {
 				const part = parts.get(key);
 				parts.delete(key);
-				const former = tree.textOf(block);
-				tree.revise(block, part?.facts ?? { tokens: 0, label: undefined }, part?.content ?? "");
-				if (tree.textOf(block) !== former) formerTexts.set(block, former);
+				tree.revise(block, part?.facts ?? { tokens: 0, label: undefined, nested: undefined }, part?.content ?? "");
 			}
 			for (const part of parts.values()) other.blocks.push(this.#addBlock(other.step, part));
 		}
-		return formerTexts;
 	}
 
 	#partsOf(item: Item): Part[] {
@@ -118,20 +122,8 @@ export class Branch {
 
 	#addBlock(step: number, { key, facts, content }: Part): Item["blocks"][number] {
 		const block = this.tree.addBlock(step, facts, content);
-		if (block.kind === "result" && !block.error) this.#protect(block);
+		if (block.kind === "result" && !block.error) this.#protection.add(block, this.tree.callOf(block));
 		return { key, block };
-	}
-
-	#protect(block: Block): void {
-		const { tree } = this;
-		if (this.#protectedTools.has(block.tool?.toLowerCase() ?? "")) tree.protect(block, true);
-		const call = isRead(block) ? tree.callOf(block) : undefined;
-		if (!call?.label || !INSTRUCTIONS.test(call.label)) return;
-		const request = tree.textOf(call);
-		const superseded = this.#instructions.get(request);
-		if (superseded) tree.protect(superseded, false);
-		this.#instructions.set(request, block);
-		tree.protect(block, true);
 	}
 
 	/** The block with this key in a step's first message. */

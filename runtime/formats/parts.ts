@@ -27,7 +27,7 @@ export function partsOf(message: Message, model?: ModelFacts): Part[] {
 		case "toolResult":
 			return contentParts(
 				message.content,
-				{ kind: "result", tool: message.toolName, error: message.isError || undefined },
+				{ kind: "result", tool: message.toolName, error: message.isError || undefined, nested: nestedIn(message) },
 				model,
 			);
 		case "custom":
@@ -47,7 +47,7 @@ function contentParts(
 	facts: Omit<BlockFacts, "tokens">,
 	model: ModelFacts | undefined,
 ): Part[] {
-	const { kind, tool, label, error } = facts;
+	const { kind, tool, label, error, nested } = facts;
 	const items = typeof content === "string" ? [{ type: "text" as const, text: content }] : content;
 	const images: Part[] = [];
 	let text: string | undefined;
@@ -58,7 +58,7 @@ function contentParts(
 		images.push({ key: `image${images.length}`, facts: { kind: "image", tokens, tool }, content: item });
 	}
 	const tokens = sized(text ?? "") || (kind === "result" ? BLOCK_TOKENS : 0);
-	return [{ key: "text", facts: { kind, tokens, tool, label, error }, content: text ?? "" }, ...images];
+	return [{ key: "text", facts: { kind, tokens, tool, label, error, nested }, content: text ?? "" }, ...images];
 }
 
 function replyParts(reply: MessageOf<"assistant">, model: ModelFacts | undefined): Part[] {
@@ -111,8 +111,21 @@ function valueTokens(value: unknown): number {
 
 const isString = (value: unknown): value is string => typeof value === "string";
 
+const pathIn = (args: Record<string, unknown>): string | undefined =>
+	[args.path, args.file_path, args.filePath, args.file].find(isString);
+
+/** No provider is sent these calls, so no hook redacts them. Of their arguments only a file's path is taken. */
+function nestedIn({ nestedCalls }: MessageOf<"toolResult">): Block["nested"] {
+	if (!Array.isArray(nestedCalls?.calls)) return undefined;
+	return nestedCalls.calls.map((call) => {
+		const path = pathIn(call?.arguments ?? {});
+		const error = call?.status === "ok" ? undefined : true;
+		return { tool: String(call?.name), label: path && oneLine(path, LABEL_CHARS.path), error };
+	});
+}
+
 function labelOf(args: Record<string, unknown>): Block["label"] {
-	const path = [args.path, args.file_path, args.filePath, args.file].find(isString);
+	const path = pathIn(args);
 	const named = [args.command, args.pattern, args.query, args.url].find(isString);
 	const leading = named ?? (path ? undefined : Object.values(args).find(isString));
 	if (leading) return oneLine(path ? `${leading} in ${path}` : leading, LABEL_CHARS.other);

@@ -1,4 +1,7 @@
 // What other extensions' `context` hooks made of the messages that pi handed them.
+import { estimateTokens } from "../../protocol/kit/text.ts";
+import { removalBetween } from "../tree/redactions.ts";
+import { type Content, textIn } from "../tree/tree.ts";
 import type { Branch, Item } from "./branch.ts";
 import { isSameData } from "./data.ts";
 import type { Message } from "./messages.ts";
@@ -10,11 +13,22 @@ export interface Additions {
 	/** By the number of the step that they follow; 0 is the start. */
 	after: Map<number, Message[]>;
 	tokens: number;
+	/** What they made of digests and reminders, by each one's own text. */
+	rewrites: Map<string, string>;
 	/** Set when a hook changed the system prompt or the tools. */
 	system?: SystemMessage;
 }
 
-export interface Screening {
+/** What the hooks were given. */
+export interface HookInput {
+	items: Item[];
+	/** Digests and reminders, each as a user message whose timestamp is its index plus one. */
+	texts: string[];
+	/** Whether pi put a compaction's summary before its messages. */
+	hasSummary: boolean;
+}
+
+export interface HookOutput {
 	additions: Additions;
 	/** Items whose message is now another, or is left out. */
 	revised: Map<Item, Message | undefined>;
@@ -22,7 +36,9 @@ export interface Screening {
 	summary: string;
 }
 
-export const noAdditions = (): Additions => ({ after: new Map(), tokens: 0 });
+export const noAdditions = (): Additions => ({ after: new Map(), tokens: 0, rewrites: new Map() });
+
+const LEFT_OUT = "[accordion: another extension left out what stood here]";
 
 /** Tells a message from others, whatever hooks have made of its content. */
 export const keyOf = (message: Message): string =>
@@ -38,13 +54,33 @@ function sentFields(message: Message): unknown {
 export const sendsSame = (a: Message | undefined, b: Message | undefined): boolean =>
 	a && b ? isSameData(sentFields(a), sentFields(b)) : a === b;
 
-/** Pairs the hooks' messages with the branch's items from index `firstKept` on, which are those that pi projects. */
-export function screen(branch: Branch, firstKept: number, messages: Message[]): Screening {
-	const expected = branch.items.slice(firstKept).filter((item) => item.stored);
+/** Pairs each part of a message with the same part of a later version. */
+function partPairs(before: Message, after: Message | undefined): [Content, Content][] {
+	const later = new Map((after ? partsOf(after) : []).map(({ key, content }) => [key, content]));
+	return partsOf(before).map(({ key, content }) => [content, later.get(key) ?? ""]);
+}
+
+/** False if a hook only added to the message. */
+export const losesContent = (before: Message, after: Message): boolean =>
+	partPairs(before, after).some(([old, now]) =>
+		typeof old === "string" ? !textIn(now).includes(old) : !isSameData(old, now),
+	);
+
+/** The text that a later version of a message lacks, part by part. */
+export const removalsIn = (
+	before: Message,
+	after: Message | undefined,
+): NonNullable<ReturnType<typeof removalBetween>>[] =>
+	partPairs(before, after).flatMap(([old, now]) => removalBetween(textIn(old), textIn(now)) ?? []);
+
+/** Pairs the hooks' messages with what the hooks were given. */
+export function reconcileHookOutput(branch: Branch, given: HookInput, messages: Message[]): HookOutput {
+	const expected = given.items.filter((item) => item.stored);
 	const waiting = Map.groupBy(expected, (item) => keyOf(item.stored as Message));
 	const additions = noAdditions();
-	const revised: Screening["revised"] = new Map();
+	const revised: HookOutput["revised"] = new Map();
 	const system: SystemMessage[] = [];
+	const sentTexts = new Map<string, string>();
 	let summary = "";
 	let step = 0;
 
@@ -54,8 +90,13 @@ export function screen(branch: Branch, firstKept: number, messages: Message[]): 
 			continue;
 		}
 		// Compactions and checkpoints are the tree's business.
-		if (message.role === "compactionSummary" && firstKept > 0) {
+		if (message.role === "compactionSummary" && given.hasSummary) {
 			summary ||= message.summary;
+			continue;
+		}
+		const ownText = message.role === "user" ? given.texts[message.timestamp - 1] : undefined;
+		if (ownText !== undefined) {
+			sentTexts.set(ownText, textIn(partsOf(message)[0]?.content ?? ""));
 			continue;
 		}
 		const candidates = waiting.get(keyOf(message)) ?? [];
@@ -70,6 +111,12 @@ export function screen(branch: Branch, firstKept: number, messages: Message[]): 
 		for (const { facts } of partsOf(message, branch.model)) additions.tokens += facts.tokens;
 	}
 	for (const items of waiting.values()) for (const item of items) if (item.message) revised.set(item, undefined);
+	for (const text of given.texts) {
+		const sent = sentTexts.get(text) || LEFT_OUT;
+		if (sent === text) continue;
+		additions.rewrites.set(text, sent);
+		additions.tokens += Math.max(0, estimateTokens(sent) - estimateTokens(text));
+	}
 	if (system.length > 0 && !branch.system.matches(system)) additions.system = merged(system);
 	return { additions, revised, summary };
 }

@@ -1,9 +1,10 @@
 // The tree as pi's messages.
 
-import { tagged } from "../../protocol/kit/text.ts";
+import { BLOCK_TOKENS, estimateTokens, tagged } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
 import { foldsAlone } from "../../protocol/rank.ts";
+import { reminderText } from "../tree/marks.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Branch, Item } from "./branch.ts";
 import { isUnsent, type Message, type MessageOf, NO_USAGE } from "./messages.ts";
@@ -17,10 +18,25 @@ export function systemOf(branch: Branch, { system }: Additions): { placed: Place
 	return branch.system.placed(model?.laterSystemMessages ? (tree.coverOf(1)?.last ?? 0) : Number.POSITIVE_INFINITY);
 }
 
+type TextPart = { type: "text"; text: string };
+
+/** The text that holds the sentences which the user keeps; empty if there are none. */
+export const keptText = (sentences: string[]): string =>
+	sentences.length > 0
+		? `[accordion kept: the user wants these words in every request]\n${sentences.join("\n")}\n[end kept]`
+		: "";
+
+/** The size of all that the next request holds beside the tree. */
+export function overheadOf(branch: Branch, additions: Additions): number {
+	const kept = branch.kept.length > 0 ? estimateTokens(keptText(branch.kept)) + BLOCK_TOKENS : 0;
+	return systemOf(branch, additions).tokens + additions.tokens + kept;
+}
+
 /** The next request's messages. They share their data with the session: clone them before handing them on. */
 export function viewOf(branch: Branch, additions: Additions = noAdditions()): Message[] {
 	const inserts = [
 		...systemOf(branch, additions).placed,
+		...(branch.kept.length > 0 ? [{ after: 0, message: userMessage(keptText(branch.kept), 0) }] : []),
 		...[...additions.after].flatMap(([after, messages]) => messages.map((message) => ({ after, message }))),
 	].sort((a, b) => a.after - b.after);
 	const messages: Message[] = [];
@@ -31,37 +47,71 @@ export function viewOf(branch: Branch, additions: Additions = noAdditions()): Me
 	};
 	for (const node of branch.tree.visible()) {
 		insertUpTo(rangeOf(node).first - 1);
-		messages.push(...messagesOf(branch, node));
+		messages.push(...messagesOf(branch, node, additions));
 	}
 	insertUpTo(Number.POSITIVE_INFINITY);
 	return messages;
 }
 
-/** What is sent for one step or folded group. */
-export function messagesOf(branch: Branch, node: Step | Group): Message[] {
+/** What is sent for one step or folded group. Without `additions`, as for a summary's source, it has no reminders. */
+export function messagesOf(branch: Branch, node: Step | Group, additions?: Additions): Message[] {
+	const { tree } = branch;
 	const items = branch.itemsIn(rangeOf(node).first);
-	if (node.kind !== "group") return items.filter((item) => branch.sends(item)).map((item) => folded(branch.tree, item));
-	return [{ role: "user", content: [digestPart(branch.tree, node)], timestamp: items[0]?.original.timestamp ?? 0 }];
+	const asSent = (text: string): string => additions?.rewrites.get(text) ?? text;
+	if (node.kind === "group") return [userMessage(asSent(digestText(tree, node)), items[0]?.original.timestamp ?? 0)];
+	return items
+		.filter((item) => branch.sends(item))
+		.map((item) =>
+			additions ? withReminder(tree, item, folded(tree, item, asSent), asSent) : folded(tree, item, asSent),
+		);
 }
 
-const digestPart = (tree: Tree, { id }: Block | Group): { type: "text"; text: string } => ({
-	type: "text",
-	text: tagged(id, tree.markOf(id)?.digest ?? ""),
-});
+/** The digests and reminders that the next request holds. */
+export function ownTextsIn({ tree }: Branch): string[] {
+	const nodes = tree.visible().flatMap((node): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks));
+	return nodes.flatMap((node) => {
+		const reminder = tree.reminderOf(node.id);
+		return [
+			...(node.state === "folded" ? [digestText(tree, node)] : []),
+			...(reminder ? [reminderText(reminder)] : []),
+		];
+	});
+}
 
-function folded(tree: Tree, item: Item): Message {
+const textPart = (text: string): TextPart => ({ type: "text", text });
+const userMessage = (text: string, timestamp: number): Message => ({
+	role: "user",
+	content: [textPart(text)],
+	timestamp,
+});
+const digestText = (tree: Tree, { id }: Block | Group): string => tagged(id, tree.digestOf(id), tree.recallTool);
+
+function folded(tree: Tree, item: Item, asSent: (text: string) => string): Message {
 	const message = item.message as Message;
 	if (!item.blocks.some(({ block }) => block.state === "folded" && block.tokens > 0)) return message;
 	const content = item.blocks.flatMap(({ block }): MessageOf<"toolResult">["content"] => {
-		const full = tree.contentOf(block);
+		const full = tree.contentOf(block, "user");
 		if (block.tokens === 0) return [];
-		if (block.state === "folded") return [digestPart(tree, block)];
-		if (typeof full === "string") return full ? [{ type: "text", text: full }] : [];
+		if (block.state === "folded") return [textPart(asSent(digestText(tree, block)))];
+		if (typeof full === "string") return full ? [textPart(full)] : [];
 		return "data" in full ? [{ type: "image", data: full.data, mimeType: full.mimeType }] : [];
 	});
 	return message.role === "toolResult"
 		? { ...message, content }
 		: { role: "user", content, timestamp: message.timestamp };
+}
+
+/** Only an item's first block, its text, can have a reminder. */
+function withReminder(
+	tree: Tree,
+	{ blocks: [first] }: Item,
+	message: Message,
+	asSent: (text: string) => string,
+): Message {
+	const reminder = first?.block.reminder && first.block.tokens > 0 ? tree.reminderOf(first.block.id) : undefined;
+	if (!reminder || (message.role !== "user" && message.role !== "toolResult")) return message;
+	const parts = typeof message.content === "string" ? [textPart(message.content)] : message.content;
+	return { ...message, content: [...parts, textPart(asSent(reminderText(reminder)))] };
 }
 
 /**

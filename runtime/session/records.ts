@@ -4,22 +4,30 @@ import { Actor } from "../../protocol/nodes.ts";
 import type { Message } from "../formats/messages.ts";
 
 export const RECORD_TYPE = "accordion";
-export const FORMAT = 1;
+/** Format 2 only adds kinds and fields to format 1, so one schema reads both. */
+export const FORMAT = 2;
 
 const count = z.int().nonnegative();
 
-const Mark = z.object({
+const ActorsMark = z.object({
 	state: z.enum(["full", "folded", "pinned"]),
 	by: Actor,
+	author: Actor.optional(),
 	digest: z.string().optional(),
 	reason: z.string().optional(),
 	until: count.optional(),
+	userWords: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
 });
+const Mark = ActorsMark.extend({ suspends: ActorsMark.optional(), room: count.optional() });
+const Reminder = z.object({ by: Actor, text: z.string(), reason: z.string().optional() });
 
 export const Choices = z.object({
 	conductors: z.array(z.string()).optional(),
+	/** Empty for the default, as is `tail`. */
 	budget: z.string().optional(),
 	tail: z.string().optional(),
+	/** Sentences of the user's that every request holds. */
+	keep: z.array(z.string()).optional(),
 });
 /** What the user chose for this session, over the settings. */
 export type Choices = z.infer<typeof Choices>;
@@ -37,18 +45,30 @@ const storedMessage = z.union([
 	z.looseObject({ role: z.literal("bashExecution"), command: z.string(), output: z.string() }),
 	z.looseObject({ role: z.literal("branchSummary"), summary: z.string() }),
 ]);
+const nonEmpty = z.string().min(1);
 
 const Body = z.discriminatedUnion("kind", [
 	z.object({
 		kind: z.enum(["revision", "undo"]),
 		by: Actor,
 		/** Effects, not edits: replaying them depends on no rule and no digest writer. */
-		changes: z.array(z.object({ id: z.string(), mark: Mark.optional() })),
+		changes: z.array(z.object({ id: z.string(), mark: Mark.optional(), reminder: Reminder.nullish() })),
+		/** For an undo of choices: what they were before. */
+		choices: Choices.optional(),
 	}),
 	z.object({ kind: z.literal("release"), by: Actor }),
+	z.object({ kind: z.literal("choices"), choices: Choices }),
+	/** The limits of the requests from here on, in the provider's tokens. */
+	z.object({ kind: z.literal("limits"), budget: count, tail: count }),
+	/** A model refused a request as too long, or for the number of its images. */
+	z.object({
+		kind: z.literal("refused"),
+		model: z.string(),
+		ceiling: z.object({ tokens: count, replies: count }).optional(),
+		maxImages: count.optional(),
+	}),
 	/** What other extensions made of the newest compaction's summary. */
 	z.object({ kind: z.literal("summary"), summary: z.string() }),
-	z.object({ kind: z.literal("choices"), choices: Choices }),
 	z.object({
 		kind: z.literal("content"),
 		entryId: z.string(),
@@ -58,11 +78,18 @@ const Body = z.discriminatedUnion("kind", [
 			z.custom<Message>((value) => storedMessage.safeParse(value).success),
 		]),
 	}),
+	z.object({
+		kind: z.literal("redaction"),
+		/** What hooks that run after Accordion's made of a block's text. */
+		block: z.object({ id: z.string(), text: z.string() }).optional(),
+		/** What hooks took out of a digest, a reminder or a call's arguments. */
+		removal: z.object({ passages: z.array(z.tuple([nonEmpty, z.string()])), words: z.array(nonEmpty) }).optional(),
+	}),
 ]);
 export type Body = z.infer<typeof Body>;
 
 const Envelope = z.object({
-	format: z.literal(FORMAT),
+	format: z.literal([1, FORMAT]),
 	/** The newest step's number and entry, which shows that step numbers still mean what they did. */
 	at: z.tuple([count, z.string()]),
 	screened: count,

@@ -1,19 +1,27 @@
 import { EventEmitter } from "node:events";
 import type { Edit, Outcome } from "../../protocol/edits.ts";
+import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Actor } from "../../protocol/nodes.ts";
-import type { Branch, BranchOptions } from "../formats/branch.ts";
-import { copyOf } from "../formats/data.ts";
+import { sizeOf } from "../../protocol/outline.ts";
+import { type Branch, type BranchOptions, nameOf } from "../formats/branch.ts";
 import type { Entry, Message } from "../formats/messages.ts";
-import { noAdditions, screen, sendsSame } from "../formats/screen.ts";
-import { systemOf, viewOf } from "../formats/view.ts";
+import { overheadOf, viewOf } from "../formats/view.ts";
 import { Draft } from "../tree/draft.ts";
-import { judge } from "../tree/edit.ts";
-import { type Shed, safetyNet } from "../tree/safety-net.ts";
-import type { TokenScale } from "../tree/token-scale.ts";
-import type { Change, Tree } from "../tree/tree.ts";
+import { type JudgeOptions, judge } from "../tree/edit.ts";
+import { type Change, intended } from "../tree/marks.ts";
+import { type ImageLimits, sentImages } from "../tree/safety-net/images.ts";
+import { type Fit, fitRequest, type Shed } from "../tree/safety-net/index.ts";
+import type { Limits } from "../tree/token-scale.ts";
+import type { Tree } from "../tree/tree.ts";
 import { BranchState } from "./branch-state.ts";
 import type { Log } from "./log.ts";
 import { type Body, type Choices, FORMAT } from "./records.ts";
+import { Screening } from "./screening.ts";
+
+/** The most that the user's kept sentences may take, in estimated tokens. */
+const KEPT_TOKENS = 2000;
+
+export type SessionOptions = BranchOptions & JudgeOptions;
 
 export interface Revision {
 	kind: "revision" | "undo";
@@ -32,18 +40,21 @@ interface Events {
 /** A live tree over a log: it follows the log's branch, and writes every change of its own back as a record. */
 export class Session extends EventEmitter<Events> {
 	readonly #log: Log;
-	#options: BranchOptions;
-	#limits: TokenScale["limits"] | undefined;
+	#options: SessionOptions;
+	#limits: Limits | undefined;
 	#state: BranchState;
 	#cursor: string | null = null;
-	#additions = noAdditions();
+	#screening: Screening;
+	/** The estimated size of the last request, which outlasts a failed reply. */
+	#requestTokens: number | undefined;
 
-	constructor(log: Log, options: BranchOptions = {}) {
+	constructor(log: Log, options: SessionOptions = {}) {
 		super();
 		this.setMaxListeners(0);
 		this.#log = log;
 		this.#options = options;
 		this.#state = new BranchState(options);
+		this.#screening = this.#newScreening();
 	}
 
 	get state(): BranchState {
@@ -58,23 +69,49 @@ export class Session extends EventEmitter<Events> {
 		return this.#state.branch.tree;
 	}
 
+	/** For whatever runs other extensions' hooks. After a change of branch or model it is another object. */
+	get screening(): Screening {
+		return this.#screening;
+	}
+
+	/** What it takes to send the prompts of the newest run as they stand, in the provider's tokens. */
+	get promptNeeds(): number {
+		const { tree } = this;
+		let tokens = 0;
+		for (let number = tree.steps.length; number > 0 && !tree.coverOf(number); number--) {
+			const step = tree.step(number);
+			if (step.kind === "prompt") tokens += sizeOf(step);
+			const endsRun = step.kind === "reply" && sizeOf(step) > 0 && !step.blocks.some(({ kind }) => kind === "call");
+			if (endsRun && tokens > 0) break;
+		}
+		return tokens > 0 ? tree.tokenScale.reported(tree.overhead + tokens) : 0;
+	}
+
 	/** Sizes depend on the model, so new options mean a new tree. */
-	configure(options: BranchOptions): void {
+	configure(options: SessionOptions): void {
 		if (JSON.stringify(options) === JSON.stringify(this.#options)) return;
 		const formerScale = this.#cursor === null ? 0 : this.tree.tokenScale.scale;
+		const { additions } = this.#screening;
 		this.#options = options;
 		this.#restart();
+		this.#screening.additions = additions;
 		this.catchUp();
 		// Until the new model reports usage, its tokens may be as small as the last one's.
-		this.tree.tokenScale.scale = Math.max(this.tree.tokenScale.scale, formerScale);
+		const { tokenScale } = this.tree;
+		if (!tokenScale.isCalibrated) tokenScale.scale = Math.max(tokenScale.scale, formerScale);
 	}
 
 	/** In the provider's tokens. */
-	limit(limits: TokenScale["limits"]): void {
+	limit(limits: Limits): void {
 		if (limits.budget === this.#limits?.budget && limits.tail === this.#limits.tail) return;
 		this.#limits = limits;
 		this.tree.tokenScale.limits = limits;
 		this.emit("change");
+	}
+
+	/** For a view of the past: scales the counts so that the view has the size that the provider reported for it. */
+	calibrate(reportedTokens: number): void {
+		if (reportedTokens > 0 && this.tree.tokens > 0) this.tree.tokenScale.scale = reportedTokens / this.tree.tokens;
 	}
 
 	/** Reads the entries that are new since the last call, or the whole branch if the leaf has moved to another. */
@@ -97,57 +134,99 @@ export class Session extends EventEmitter<Events> {
 		this.#changed();
 	}
 
-	/** Takes in what other extensions' hooks made of pi's messages for the coming request. */
-	screen(messages: Message[]): void {
+	/** Takes in what other extensions' hooks made of pi's messages. Without any, every step is taken as it is. */
+	beginRequest(messages?: Message[]): void {
 		this.catchUp();
-		const { additions, revised, summary } = screen(this.branch, this.#state.firstKept, messages);
-		for (const [item, message] of revised) {
-			const kept = sendsSame(message, item.stored) ? "stored" : copyOf(message);
-			this.#perform({ kind: "content", entryId: item.entryId, message: kept ?? "omitted" });
-		}
-		if (this.#state.summary && summary !== this.#state.summary) this.#perform({ kind: "summary", summary });
-		this.#additions = additions;
-		this.tree.screened = this.tree.steps.length;
+		this.#screening.takeOutput(messages);
 		this.#changed();
+	}
+
+	/** @deprecated Use `beginRequest`. */
+	screen(messages: Message[]): void {
+		this.beginRequest(messages);
 	}
 
 	/** Judges an actor's edits. The accepted ones form one revision. */
 	propose(by: Actor, edits: Iterable<Edit>, { dryRun = false }: { dryRun?: boolean } = {}): Outcome {
 		return this.#revise(by, (draft) => {
 			const takeBack = draft.savepoint();
-			const outcome = { verdicts: judge(draft, by, edits), tokens: this.tree.tokens };
+			const outcome = { verdicts: judge(draft, by, edits, this.#options), tokens: this.tree.tokens };
 			if (dryRun) takeBack();
 			return outcome;
 		});
 	}
 
-	/** Runs the safety net. */
-	fit(): Shed[] {
-		return this.#revise("net", (draft) => safetyNet(draft, this.branch.model));
+	/** Runs the safety net. With `sheds` false it only brings back what has room again. */
+	fitRequest({ sheds = true }: { sheds?: boolean } = {}): Fit {
+		return this.#revise("net", (draft) => fitRequest(draft, this.#imageLimits, sheds));
 	}
 
-	/** Takes back the newest revision for the user, and says whose it was. */
+	/** @deprecated Use `fitRequest`. */
+	fit(): Shed[] {
+		return this.fitRequest().shed;
+	}
+
+	/** What the safety net would do under these limits, with the ids that it would fold. It changes nothing. */
+	previewFit(limits: Limits = this.tree.tokenScale.limits): Fit & { folded: string[]; tokens: number } {
+		const { tree } = this;
+		const draft = new Draft(tree);
+		const takeBack = draft.savepoint();
+		const current = tree.tokenScale.limits;
+		tree.tokenScale.limits = limits;
+		try {
+			const fit = fitRequest(draft, this.#imageLimits, true);
+			const ids = new Set(draft.changes.map(({ id }) => id));
+			return { ...fit, folded: [...ids].filter((id) => tree.markOf(id)?.state === "folded"), tokens: tree.tokens };
+		} finally {
+			takeBack();
+			tree.tokenScale.limits = current;
+		}
+	}
+
+	/** Lowers the budget below the last request for a while. False if that was too small for its size to be the cause. */
+	refusedAsTooLong(): boolean {
+		this.catchUp();
+		const { tokenScale, overhead } = this.tree;
+		const ceiling = tokenScale.ceilingBelow(this.#requestTokens ?? 0, overhead);
+		if (ceiling) this.#perform({ kind: "refused", model: nameOf(this.branch.model), ceiling });
+		return ceiling !== undefined;
+	}
+
+	/** Lowers the model's limit on images to the one that it stated, or else by half. False if that sends no fewer. */
+	refusedImages(stated?: number): boolean {
+		this.catchUp();
+		const { length } = sentImages(this.tree);
+		const maxImages = stated !== undefined && stated < length ? stated : Math.floor(length / 2);
+		if (length > 0) this.#perform({ kind: "refused", model: nameOf(this.branch.model), maxImages });
+		return length > 0;
+	}
+
+	/** Takes back the newest revision, or choice of budget, tail or kept sentences, for the user, and says whose it was. */
 	undo(): Actor | undefined {
 		this.catchUp();
 		const newest = this.#state.undoable.at(-1);
 		if (!newest) return undefined;
 		const undo: Revision = { kind: "undo", by: "user", changes: newest.inverse };
-		this.#perform(undo);
+		this.#perform({ ...undo, choices: newest.choices });
 		this.emit("revision", undo);
-		this.#changed();
 		return newest.by;
 	}
 
-	/** Makes an actor's folds the user's own. The view stays as it is. */
+	/** Gives an actor's folds the user's rank. It stays their author, and the view stays as it is. */
 	release(by: Actor): void {
 		this.catchUp();
-		if (!this.tree.marks.values().some((mark) => mark.by === by)) return;
+		if (!this.tree.marks.values().some((mark) => intended(mark)?.by === by)) return;
 		this.#perform({ kind: "release", by });
-		this.#changed();
 	}
 
 	choose(choices: Choices): void {
 		this.catchUp();
+		const kept = estimateTokens(choices.keep?.join("\n") ?? "");
+		if (kept > KEPT_TOKENS) {
+			throw new Error(
+				`Kept sentences may take ${KEPT_TOKENS} tokens, and these would take ${kept}. Shorten or remove one.`,
+			);
+		}
 		this.#perform({ kind: "choices", choices });
 	}
 
@@ -158,16 +237,25 @@ export class Session extends EventEmitter<Events> {
 
 	/** The next request's messages. They share their data with the log: clone them before handing them on. */
 	view(): Message[] {
-		return viewOf(this.branch, this.#additions);
+		return viewOf(this.branch, this.#screening.additions);
 	}
 
 	/** The view, noted as sent. */
 	request(): Message[] {
 		const { tree } = this;
-		tree.sent = tree.steps.length;
-		tree.tokenScale.inFlight = tree.tokens;
+		tree.markSent();
+		this.#requestTokens = tree.tokenScale.inFlight = tree.tokens;
+		const [limits, recorded] = [this.#limits, this.#state.recordedLimits];
+		if (limits && (limits.budget !== recorded?.budget || limits.tail !== recorded.tail)) {
+			this.#perform({ kind: "limits", budget: Math.floor(limits.budget), tail: Math.floor(limits.tail) });
+		}
 		this.emit("request");
 		return this.view();
+	}
+
+	get #imageLimits(): ImageLimits {
+		const { model } = this.branch;
+		return { maxBytes: model?.maxBytes, maxImages: this.#state.maxImages ?? model?.maxImages };
 	}
 
 	#revise<Result>(by: Actor, edit: (draft: Draft) => Result): Result {
@@ -193,6 +281,14 @@ export class Session extends EventEmitter<Events> {
 	#perform(body: Body): void {
 		this.#write(body);
 		this.#state.perform(body);
+		this.#changed();
+	}
+
+	#newScreening(): Screening {
+		return new Screening(this.#state, (body) => {
+			this.#write(body);
+			this.#state.perform(body);
+		});
 	}
 
 	#write(body: Body): void {
@@ -207,12 +303,13 @@ export class Session extends EventEmitter<Events> {
 	#restart(): void {
 		this.#state = new BranchState(this.#options);
 		this.#cursor = null;
-		this.#additions = noAdditions();
+		this.#screening = this.#newScreening();
+		this.#requestTokens = undefined;
 		if (this.#limits) this.tree.tokenScale.limits = this.#limits;
 	}
 
 	#changed(): void {
-		this.tree.overhead = systemOf(this.branch, this.#additions).tokens + this.#additions.tokens;
+		this.tree.setOverhead(overheadOf(this.branch, this.#screening.additions));
 		this.emit("change");
 	}
 }

@@ -1,8 +1,8 @@
 import { type Range, rangeId } from "../../protocol/ids.ts";
-import { rangeOf } from "../../protocol/outline.ts";
 import { cut } from "./cut.ts";
-import { replacementDigest, summaryHeading } from "./digest.ts";
 import type { Draft } from "./draft.ts";
+import { intended, rewritten } from "./marks.ts";
+import { removalBetween } from "./redactions.ts";
 import type { Tree } from "./tree.ts";
 
 /** Shows a compaction of steps 1 to `last` as folded groups. Pinned steps stay out, and the first group has the summary. */
@@ -20,11 +20,12 @@ export function foldCompaction(draft: Draft, last: number, summary: string): voi
 		step = cover?.last ?? step;
 	}
 	for (const [index, run] of runs.entries()) {
+		const id = rangeId(run);
 		const digest =
 			index === 0
 				? `A summary of the conversation up to s${last}:\n${summary.toWellFormed()}`
 				: "Covered by the summary above.";
-		draft.set(rangeId(run), { state: "folded", by: "compaction", digest });
+		draft.set(id, { state: "folded", by: "compaction", digest, userWords: intended(tree.markOf(id))?.userWords });
 	}
 }
 
@@ -34,11 +35,10 @@ export function reviseSummary(tree: Tree, former: string, summary: string): void
 	if (!newest) return;
 	newest.text = summary.toWellFormed();
 	for (const [id, mark] of [...tree.marks]) {
-		const group = tree.groups.get(id);
-		const digest =
-			group && mark.digest?.includes(summaryHeading(newest.last))
-				? replacementDigest(tree, rangeOf(group), mark.digest)
-				: mark.digest?.replace(former.toWellFormed(), () => newest.text);
-		if (digest !== mark.digest) tree.apply({ id, mark: { ...mark, digest } });
+		const change = { id, mark };
+		const revised = rewritten(change, (text) => text.replace(former.toWellFormed(), () => newest.text));
+		if (revised !== change) tree.apply(revised);
 	}
+	const removal = removalBetween(former, summary);
+	if (removal) tree.redact(removal, newest.last);
 }

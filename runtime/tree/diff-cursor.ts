@@ -10,8 +10,6 @@ export class DiffCursor {
 	#totals = "";
 	/** Groups that reach into steps which the client may not see yet. */
 	#early: string[] = [];
-	/** Withheld steps, which the client was sent without their blocks. */
-	readonly #emptied = new Set<Step>();
 	readonly #isConductor: boolean;
 
 	/** A map shows the user everything. A conductor gets only what other extensions' hooks have seen. */
@@ -23,7 +21,6 @@ export class DiffCursor {
 	next(tree: Tree): Diff | undefined {
 		const stepCount = this.#isConductor ? tree.screened : tree.steps.length;
 		const reset = tree !== this.#tree;
-		if (reset) this.#emptied.clear();
 		const known = reset ? 0 : this.#stepCount;
 		const ids = new Set(reset ? tree.groups.keys() : [...this.#early, ...tree.changeLog.slice(this.#revision)]);
 		const changed: Step[] = [];
@@ -35,9 +32,6 @@ export class DiffCursor {
 			if (!node) removed.push(id);
 			else if (node.kind === "group") void (node.last <= stepCount ? groups.push(node) : this.#early.push(id));
 			else if ("blocks" in node && stepNumber(node) <= known) changed.push(node);
-		}
-		for (const step of groups.length + removed.length > 0 ? this.#emptied : []) {
-			if (!tree.isWithheld(stepNumber(step)) && this.#emptied.delete(step) && !ids.has(step.id)) changed.push(step);
 		}
 		changed.sort((a, b) => stepNumber(a) - stepNumber(b));
 		const steps = [...changed, ...tree.steps.slice(known, stepCount)].map((step) => this.#shown(tree, step));
@@ -52,8 +46,6 @@ export class DiffCursor {
 	}
 
 	#shown(tree: Tree, step: Step): Step {
-		if (!this.#isConductor || !tree.isWithheld(stepNumber(step))) return step;
-		this.#emptied.add(step);
-		return { ...step, blocks: [] };
+		return this.#isConductor && !tree.mayRead(stepNumber(step), "conductor") ? { ...step, blocks: [] } : step;
 	}
 }

@@ -1,5 +1,5 @@
 // Plain digests: written by rule, with no model.
-import { type Range, rangeId } from "../../protocol/ids.ts";
+import { type Range, rangeId, stepNumber } from "../../protocol/ids.ts";
 import { PROMPT_SHARE, promptAllowances } from "../../protocol/kit/prompts.ts";
 import { isAnswer, isReadForRecord, RecordReader } from "../../protocol/kit/record/reader.ts";
 import { accountOf } from "../../protocol/kit/record/record.ts";
@@ -43,7 +43,8 @@ const lengthTokens = ({ first, last }: Range): number =>
 	Math.min(Math.max(RANGE_TOKENS.min, (last - first + 1) * RANGE_TOKENS.perStep), RANGE_TOKENS.max);
 
 function blockDigest(tree: Tree, block: Block, { maxTokens }: DigestSize): string {
-	const text = tree.textOf(block);
+	if (!tree.mayRead(stepNumber(block), "digest")) return "Covered by a compaction's summary.";
+	const text = tree.textOf(block, "digest");
 	if (block.kind === "image") return `An image ${text}.`;
 	if (block.kind === "prompt" || block.kind === "note") return shortened(text, maxTokens ?? DIGEST_TOKENS.words);
 	const heading = `${titleOf(tree, block)}: ${outcomeOf(tree, block)}`;
@@ -55,7 +56,7 @@ function rangeDigest(tree: Tree, range: Range, size: DigestSize): string {
 	const total = size.maxTokens ?? Math.min(lengthTokens(range), tree.budget * RANGE_TOKENS.budgetShare);
 	const summary = summaryIn(tree, range, total * 0.5);
 	const reader = new RecordReader();
-	for (const step of stepsToRead(tree, range, total)) reader.read(tree, step, (block) => tree.textOf(block));
+	for (const step of stepsToRead(tree, range, total)) reader.read(tree, step, (block) => tree.textOf(block, "digest"));
 	const room = { tokens: total - estimateTokens(summary), promptTokens: promptRoom(tree, range, size) };
 	return [summary, accountOf(tree, reader, range, room)].filter(Boolean).join("\n");
 }
@@ -71,7 +72,7 @@ function stepsToRead(tree: Tree, range: Range, tokens: number): Step[] {
 	for (let number = range.last; number >= range.first; number--) {
 		const step = tree.step(number);
 		const kind = room.steps > 0 ? "steps" : room.answers > 0 && isAnswer(step) ? "answers" : undefined;
-		if ((!kind && step.kind === "reply") || tree.isSealed(number)) continue;
+		if ((!kind && step.kind === "reply") || !tree.mayRead(number, "digest")) continue;
 		// A command's output is only searched for failures, which is quicker than weighing sentences.
 		for (const block of kind ? step.blocks.filter(isReadForRecord) : [])
 			room[kind ?? "steps"] -= READ.perBlock + block.tokens * (block.kind === "result" ? READ.outputWeight : 1);
@@ -89,7 +90,7 @@ function promptRoom(tree: Tree, range: Range, size: DigestSize): number {
 	return tokens;
 }
 
-export const summaryHeading = (last: number): string => `A summary of ${rangeId({ first: 1, last })}: `;
+const summaryHeading = (last: number): string => `A summary of ${rangeId({ first: 1, last })}: `;
 
 /** The newest compaction's summary, if the range holds all that it covers. */
 function summaryIn(tree: Tree, range: Range, tokens: number): string {

@@ -1,6 +1,7 @@
-import type { Change, Mark, Tree } from "./tree.ts";
+import type { Change, Mark } from "./marks.ts";
+import type { Tree } from "./tree.ts";
 
-/** A revision in the making: changes already applied to the tree, and how to take them back. */
+/** A revision that is not journalled yet: changes already applied to the tree, and how to take them back. */
 export class Draft {
 	readonly tree: Tree;
 	readonly changes: Change[] = [];
@@ -16,9 +17,13 @@ export class Draft {
 	}
 
 	set(id: string, mark?: Mark): void {
-		const inverse = this.tree.apply({ id, mark });
+		this.apply({ id, mark });
+	}
+
+	apply(change: Change): void {
+		const inverse = this.tree.apply(change);
 		if (!inverse) return;
-		this.changes.push({ id, mark });
+		this.changes.push(change);
 		this.#inverses.push(inverse);
 	}
 

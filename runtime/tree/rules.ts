@@ -1,8 +1,9 @@
 import type { Refusal } from "../../protocol/edits.ts";
-import { type Range, rangeId, stepNumber } from "../../protocol/ids.ts";
+import { contains, overlaps, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
 import type { Actor, Block, Group } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { foldsAlone, holderOf, rankOf } from "../../protocol/rank.ts";
+import { foldsAlone, holderOf, outranksConductors, rankOf } from "../../protocol/rank.ts";
+import { intended } from "./marks.ts";
 import type { Tree } from "./tree.ts";
 
 /** A rule gives this when it forbids an edit, and nothing when it allows it. */
@@ -10,19 +11,26 @@ export type Ruling = { refused: Refusal; message: string } | undefined;
 
 export const refuse = (refused: Refusal, message: string): Ruling => ({ refused, message });
 
-export const overlaps = (a: Range, b: Range): boolean => a.first <= b.last && b.first <= a.last;
+/** The user may fold a block in the tail that is larger than this, or than the whole tail. */
+const HUGE_TOKENS = 5000;
 
-const inTail = (id: string): Ruling => refuse("in-tail", `${id} is in the protected tail; lower the tail to fold it`);
+function inTail(tree: Tree, id: string, step: number): Ruling {
+	// No tail is so small that it leaves out what the model has not replied to.
+	const fix = step > tree.answered ? "fold it after the model's next reply" : "lower the tail to fold it";
+	return refuse("in-tail", `${id} is in the protected tail; ${fix}`);
+}
 
 /** The model must keep seeing what it is working on. A block that it has not seen yet may still be shrunk. */
-export function blockOutsideTail(tree: Tree, block: Block): Ruling {
+export function blockOutsideTail(tree: Tree, actor: Actor, block: Block): Ruling {
 	const step = stepNumber(block);
-	return step <= tree.sent && step >= tree.tailStart ? inTail(block.id) : undefined;
+	if (actor === "user" && block.tokens > Math.min(HUGE_TOKENS, tree.totals.tail)) return undefined;
+	return step <= tree.sent && step >= tree.tailStart ? inTail(tree, block.id, step) : undefined;
 }
 
 export function rangeOutsideTail(tree: Tree, range: Range): Ruling {
 	if (range.last < tree.tailStart) return undefined;
-	return inTail(`s${Math.max(range.first, tree.tailStart)}`);
+	const first = Math.max(range.first, range.last > tree.answered ? tree.answered + 1 : 0, tree.tailStart);
+	return inTail(tree, stepId(first), first);
 }
 
 export function editableInPlace(block: Block): Ruling {
@@ -33,8 +41,7 @@ export function editableInPlace(block: Block): Ruling {
 export function inView(tree: Tree, range: Range, id: string): Ruling {
 	const cover = id.includes(".") ? tree.coverOf(range.first) : tree.splitsFoldedGroup(range);
 	if (!cover) return undefined;
-	const isInside = cover.first <= range.first && range.last <= cover.last;
-	return isInside
+	return contains(cover, range)
 		? refuse("hidden", `${id} is inside the folded group ${cover.id}; unfold that first`)
 		: refuse("crosses-group", `${id} would split the group ${cover.id}; take all of it or none`);
 }
@@ -44,11 +51,18 @@ export function amongGroups(tree: Tree, range: Range): Ruling {
 	return refuse("crosses-group", `${rangeId(range)} would split an unfolded group; take all of it, or ungroup it`);
 }
 
-/** Nobody folds what a higher actor holds open. */
-export function notHeld(tree: Tree, actor: Actor, node: Block | Group): Ruling {
-	if (node.state === "pinned") return refuse("pinned", `${node.id} is pinned; unpin it first`);
-	const holder = holderOf(node, tree.steps.length);
-	return rankOf(holder) > rankOf(actor) ? refuse("held", `the ${holder} holds ${node.id} open`) : undefined;
+/** Nobody folds what a higher actor holds open, even while the safety net has suspended the hold. */
+export function notHeld(tree: Tree, actor: Actor, id: string): Ruling {
+	const mark = intended(tree.markOf(id));
+	if (mark?.state === "pinned") return refuse("pinned", `${id} is pinned; unpin it first`);
+	const holder = mark && holderOf(mark, tree.steps.length);
+	return rankOf(holder) > rankOf(actor) ? refuse("held", `the ${holder} holds ${id} open`) : undefined;
+}
+
+/** Conductors may group over a suspended pin, since their groups are cut when it returns. The user's would be too. */
+export function noSuspendedPin(tree: Tree, actor: Actor, range: Range): Ruling {
+	const pin = outranksConductors(actor) && tree.suspended.find((id) => contains(range, parseId(id) ?? range));
+	return pin ? notHeld(tree, actor, pin) : undefined;
 }
 
 export function notProtected(actor: Actor, block: Block): Ruling {
@@ -59,7 +73,8 @@ export function notProtected(actor: Actor, block: Block): Ruling {
 /** Nothing in or around a range is held open against this actor. */
 export function rangeNotHeld(tree: Tree, actor: Actor, range: Range): Ruling {
 	for (const group of tree.openGroups) {
-		const ruling = overlaps(group, range) && !tree.coverOf(group.first) && notHeld(tree, actor, group);
+		const ruling =
+			overlaps(group, range) && !group.suspended && !tree.coverOf(group.first) && notHeld(tree, actor, group.id);
 		if (ruling) return ruling;
 	}
 	return undefined;
@@ -68,7 +83,7 @@ export function rangeNotHeld(tree: Tree, actor: Actor, range: Range): Ruling {
 export function blocksNotHeld(tree: Tree, actor: Actor, range: Range): Ruling {
 	for (const node of tree.visible(range)) {
 		for (const block of node.kind === "group" ? [] : node.blocks) {
-			const ruling = notHeld(tree, actor, block) ?? notProtected(actor, block);
+			const ruling = block.suspended ? undefined : (notHeld(tree, actor, block.id) ?? notProtected(actor, block));
 			if (ruling) return ruling;
 		}
 	}
@@ -76,9 +91,10 @@ export function blocksNotHeld(tree: Tree, actor: Actor, range: Range): Ruling {
 }
 
 /** Nobody opens what a higher actor folded. */
-export function mayOpen(actor: Actor, node: Block | Group): Ruling {
-	if (rankOf(node.by) <= rankOf(actor)) return undefined;
-	return refuse("outranked", `${node.id} was last edited by the ${node.by}, who outranks ${actor}`);
+export function mayOpen(tree: Tree, actor: Actor, { id }: Block | Group): Ruling {
+	const owner = intended(tree.markOf(id))?.by;
+	if (rankOf(owner) <= rankOf(actor)) return undefined;
+	return refuse("outranked", `${id} was last edited by the ${owner}, who outranks ${actor}`);
 }
 
 /** What is held open, with the tail and `opened`, must fit the budget. */
@@ -95,8 +111,6 @@ export function holdsFit(tree: Tree, opened: Range): Ruling {
 	}
 	if (tokens <= tree.budget) return undefined;
 	const [need, budget] = [tokens, tree.budget].map((size) => tree.tokenScale.reported(size).toLocaleString("en"));
-	return refuse(
-		"over-budget",
-		`pins, unfolds and the tail would take ${need} tokens of a budget of ${budget}; open less, or raise the budget`,
-	);
+	const fix = "open less, unpin something, lower the tail, or raise the budget if the window allows";
+	return refuse("over-budget", `pins, unfolds and the tail would take ${need} tokens of a budget of ${budget}; ${fix}`);
 }

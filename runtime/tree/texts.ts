@@ -11,12 +11,12 @@ export function textFor(tree: Tree, id: string, { form, maxTokens }: Omit<Params
 	if (!address || address.last > tree.screened) return null;
 	const node = tree.node(id);
 	const block = node && isBlock(node) ? node : undefined;
-	if (address.kind === "block" && (!block || tree.isWithheld(address.first))) return null;
+	if (address.kind === "block" && (!block || !tree.mayRead(address.first, "conductor"))) return null;
 	if (form === "digest") return (node && tree.markOf(node.id)?.digest) ?? null;
 	if (form === "plain") return plainDigest(tree, block ?? address, { maxTokens });
-	if (block) return tree.textOf(block);
+	if (block) return tree.textOf(block, "conductor");
 	return transcriptOf(
 		tree,
-		tree.stepsIn(address).filter((step) => !tree.isWithheld(stepNumber(step))),
+		tree.stepsIn(address).filter((step) => tree.mayRead(stepNumber(step), "conductor")),
 	);
 }

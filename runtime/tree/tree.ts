@@ -1,28 +1,30 @@
-import { blockId, blockIndex, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
+import { blockId, blockIndex, contains, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
 import { digestTokens } from "../../protocol/kit/text.ts";
-import type { Actor, Block, Group, Step, Totals } from "../../protocol/nodes.ts";
-import { isBlock, Outline, sizeOf } from "../../protocol/outline.ts";
+import type { Block, Group, Step, Totals } from "../../protocol/nodes.ts";
+import { isBlock, Outline, rangeOf, sizeOf } from "../../protocol/outline.ts";
+import { holderOf, isFoldedByUser } from "../../protocol/rank.ts";
+import { type Change, intended, type Mark, type Reminder, reminderTokens, rewritten, userWordsText } from "./marks.ts";
+import { Redactions, type Removal } from "./redactions.ts";
 import { TokenScale } from "./token-scale.ts";
+
+export type { Change, Mark } from "./marks.ts";
 
 /** A block's content. It points into the session's messages and copies nothing. */
 export type Content = string | { args: unknown } | { data: string; mimeType: string };
 
-export type BlockFacts = Pick<Block, "kind" | "tokens" | "tool" | "label" | "call" | "error">;
+export type BlockFacts = Pick<Block, "kind" | "tokens" | "tool" | "label" | "call" | "error" | "nested">;
 
-/** What an edit leaves on a node. */
-export interface Mark {
-	state: Block["state"];
-	by: Actor;
-	digest?: string;
-	reason?: string;
-	until?: number;
-}
+/**
+ * Who text is read for. Each gets only what other extensions' hooks have seen, or will see before it is sent:
+ *
+ * - `user`: everything, for display and as the request holds it.
+ * - `recall`: screened steps, sealed ones too, since the hooks see its answer.
+ * - `digest`: all but sealed steps. A digest of steps that are screened later is redacted then.
+ * - `conductor`: screened steps that are not sealed.
+ */
+export type Audience = "user" | "recall" | "digest" | "conductor";
 
-/** Without a mark, a block is plainly full and a group does not exist. */
-export interface Change {
-	id: string;
-	mark?: Mark;
-}
+type MarkFields = Pick<Block, "by" | "author" | "typed" | "suspended" | "reason" | "until" | "digestTokens">;
 
 /** A copy with no spare room. Most lists here are this short, and a literal is made several times as fast. */
 export function withOneMore<Each>(list: Each[], last: Each): Each[] {
@@ -33,40 +35,82 @@ export function withOneMore<Each>(list: Each[], last: Each): Each[] {
 
 /** The session as steps, blocks and groups, with a running count. It applies changes; `edit.ts` judges them. */
 export class Tree extends Outline {
+	/** The tool that digests name, if it is not called `recall`. */
+	readonly recallTool: string | undefined;
 	readonly tokenScale = new TokenScale();
-	/** How many steps the model has been sent. */
-	sent = 0;
-	/** How many steps other extensions' `context` hooks have seen. Later ones may still hold what they redact. */
-	screened = 0;
-	/** Steps that a compaction took from those hooks before any was seen. No digest quotes them. */
+	/** Steps that a compaction took from other extensions' hooks before Accordion saw what they make of them. */
 	readonly sealed: Range[] = [];
 	/** Each compaction's summary of the steps from 1 to `last`, oldest first. They outlast their groups. */
 	readonly summaries: { last: number; text: string }[] = [];
-	/** System prompt, tools and other extensions' messages. */
-	overhead = 0;
 	/** The id of each step and group that changed, in order. A revision is a length of this list. */
 	readonly changeLog: string[] = [];
 	/** Unfolded groups. They are few, and only they can hold a range open. */
 	readonly openGroups = new Set<Group>();
+	/** The ids of the marks that the safety net may lift again. */
+	readonly netMarks = new Set<string>();
+	/** What hooks have taken out of text that could be quoted before. No later digest or reminder may hold it. */
+	readonly redactions = new Redactions();
 	readonly #contents: Content[][] = [];
+	/** For a block that hooks redact after Accordion has made the request: the text that reaches the provider. */
+	readonly #quotableTexts = new Map<Block, string>();
+	/** Sealed steps that the hooks have been shown since. */
+	readonly #unsealed = new Set<number>();
 	readonly #marks = new Map<string, Mark>();
+	readonly #reminders = new Map<string, Reminder>();
+	/** How many steps there were when each node's digest or reminder was last set. It can quote no later step. */
+	readonly #writtenAt = new Map<string, number>();
+	/** The range of each folded node that holds words of the user's, by its id. */
+	readonly #withUserWords = new Map<string, Range>();
 	#visibleTokens = 0;
+	#overhead = 0;
+	#sent = 0;
+	#answered = 0;
+	#screened = 0;
+
+	constructor(recallTool?: string) {
+		super();
+		this.recallTool = recallTool;
+	}
+
+	/** How many steps the model has been sent. */
+	get sent(): number {
+		return this.#sent;
+	}
+
+	/** How many steps the model has replied to. It may not have read later ones, since a request can fail. */
+	get answered(): number {
+		return this.#answered;
+	}
+
+	/** How many steps other extensions' `context` hooks have seen. Later ones may still hold what they redact. */
+	get screened(): number {
+		return this.#screened;
+	}
+
+	set screened(count: number) {
+		this.markScreened(count);
+	}
+
+	/** System prompt, tools, kept sentences and other extensions' messages. */
+	get overhead(): number {
+		return this.#overhead;
+	}
 
 	get tokens(): number {
-		return this.overhead + this.#visibleTokens;
+		return this.#overhead + this.#visibleTokens;
 	}
 
 	get budget(): number {
-		return this.tokenScale.budget(this.overhead);
+		return this.tokenScale.budget(this.#overhead);
 	}
 
-	/** The first step of the tail: the newest step, and as many whole steps before it as fit. */
+	/** The first step of the tail: all that the model has not replied to, and as many whole steps before as fit. */
 	get tailStart(): number {
-		let room = this.tokenScale.tail(this.overhead);
+		let room = this.tokenScale.tail(this.#overhead);
 		for (let step = this.steps.length; step > 0; step--) {
 			if (this.coverOf(step)) return step + 1;
 			room -= sizeOf(this.step(step));
-			if (room < 0) return Math.min(step + 1, this.steps.length);
+			if (room < 0 && step <= this.#answered) return step + 1;
 		}
 		return 1;
 	}
@@ -76,14 +120,109 @@ export class Tree extends Outline {
 		return { tokens, budget, overhead, tail: tokenScale.tail(overhead), tailStart, sent, scale: tokenScale.scale };
 	}
 
-	contentOf(block: Block): Content {
-		return this.#contents[stepNumber(block) - 1]?.[blockIndex(block.id)] ?? "";
+	/** The ids of the user's pins that the safety net has suspended. */
+	get suspended(): string[] {
+		return [...this.netMarks].filter((id) => this.#marks.get(id)?.suspends?.state === "pinned");
 	}
 
-	textOf(block: Block): string {
-		const content = this.contentOf(block);
+	get marks(): ReadonlyMap<string, Mark> {
+		return this.#marks;
+	}
+
+	markOf(id: string): Mark | undefined {
+		return this.#marks.get(id);
+	}
+
+	reminderOf(id: string): Reminder | undefined {
+		return this.#reminders.get(id);
+	}
+
+	/** What is sent for a node with this mark: its digest, then what the user typed for it or for nodes inside it. */
+	digestOf(id: string, mark: Mark | undefined = this.#marks.get(id)): string {
+		const digest = mark?.digest ?? "";
+		if (this.#withUserWords.size === 0 && !mark?.userWords) return digest;
+		const address = parseId(id);
+		const inner = [...this.#withUserWords]
+			.filter(([other, range]) => address?.kind === "range" && other !== id && contains(address, range))
+			.sort(([a, first], [b, second]) => first.first - second.first || a.localeCompare(b))
+			.map(([other]) => this.#marks.get(other));
+		const words = [mark, ...inner].flatMap((each) => each?.userWords ?? []);
+		const isOwnDigest = (text: string): boolean => digest === text || digest.includes(`:\n${text}`);
+		return [digest, ...words.filter(({ text }) => !isOwnDigest(text)).map(userWordsText)].join("\n");
+	}
+
+	/** The size of a node that is folded with this mark. */
+	foldedSize(id: string, mark: Mark): number {
+		return digestTokens(id, this.digestOf(id, mark), this.recallTool);
+	}
+
+	/** Whether the user folded this block, or a group over it at any depth. */
+	isFoldedByUser(block: Block): boolean {
+		const range = rangeOf(block);
+		const covers = this.coverOf(range.first) ? this.groups.values().filter((group) => contains(group, range)) : [];
+		return [block, ...covers].some(({ id }) => {
+			const mark = intended(this.#marks.get(id));
+			return mark && isFoldedByUser(mark);
+		});
+	}
+
+	isSealed(step: number): boolean {
+		return this.sealed.some(({ first, last }) => first <= step && step <= last) && !this.#unsealed.has(step);
+	}
+
+	/** @deprecated Use `mayRead`. */
+	isWithheld(step: number): boolean {
+		return this.isSealed(step);
+	}
+
+	/** Also holds for what the step's blocks say of their content, such as their labels. */
+	mayRead(step: number, audience: Audience): boolean {
+		if (audience === "user") return true;
+		return (audience === "digest" || step <= this.#screened) && (audience === "recall" || !this.isSealed(step));
+	}
+
+	/** The one way to a block's content. It is empty where the audience may not read. */
+	contentOf(block: Block, audience: Audience = "user"): Content {
+		const step = stepNumber(block);
+		const content = this.#contents[step - 1]?.[blockIndex(block.id)] ?? "";
+		if (audience === "user") return content;
+		if (!this.mayRead(step, audience)) return "";
+		return typeof content === "string" ? this.redactions.apply(this.#quotableTexts.get(block) ?? content) : content;
+	}
+
+	textOf(block: Block, audience: Audience = "user"): string {
+		const content = this.contentOf(block, audience);
 		if (typeof content === "string") return content;
-		return "args" in content ? JSON.stringify(content.args ?? {}) : `(${content.mimeType})`;
+		return audience === "user" ? textIn(content) : this.redactions.apply(textIn(content));
+	}
+
+	/** Whether a group could cover this range: it lies inside, around or apart from every other. */
+	fitsAmongGroups(range: Range): boolean {
+		const others = this.splitsFoldedGroup(range) ? this.groups : this.openGroups;
+		return !others.values().some((group) => crosses(group, range));
+	}
+
+	/** The folded group that holds an end of this range and reaches beyond it. */
+	splitsFoldedGroup({ first, last }: Range): Group | undefined {
+		return [this.coverOf(first), this.coverOf(last)].find(
+			(cover) => cover && (cover.first < first || cover.last > last),
+		);
+	}
+
+	markSent(): void {
+		this.#sent = this.steps.length;
+	}
+
+	markAnswered(): void {
+		this.#answered = this.#sent = this.steps.length;
+	}
+
+	markScreened(count: number): void {
+		this.#screened = Math.max(this.#screened, Math.min(count, this.steps.length));
+	}
+
+	setOverhead(tokens: number): void {
+		this.#overhead = tokens;
 	}
 
 	seal({ first, last }: Range): void {
@@ -92,21 +231,10 @@ export class Tree extends Outline {
 		else if (first <= last) this.sealed.push({ first, last });
 	}
 
-	isSealed(step: number): boolean {
-		return this.sealed.some(({ first, last }) => first <= step && step <= last);
-	}
-
-	/** Whether conductors are kept from a step: it is sealed, and the user has not opened it. */
-	isWithheld(step: number): boolean {
-		return this.isSealed(step) && this.coverOf(step) !== undefined;
-	}
-
-	markOf(id: string): Mark | undefined {
-		return this.#marks.get(id);
-	}
-
-	get marks(): ReadonlyMap<string, Mark> {
-		return this.#marks;
+	unseal(step: number): void {
+		if (!this.isSealed(step)) return;
+		this.#unsealed.add(step);
+		this.changeLog.push(stepId(step));
 	}
 
 	/** Returns the new step's number. */
@@ -132,6 +260,7 @@ export class Tree extends Outline {
 			call,
 			error,
 		};
+		if (facts.nested) block.nested = facts.nested;
 		owner.blocks = withOneMore(owner.blocks, block);
 		this.#contents[step - 1] = withOneMore(this.#contents[step - 1] ?? [], content);
 		if (!this.coverOf(step)) this.#visibleTokens += tokens;
@@ -141,54 +270,85 @@ export class Tree extends Outline {
 
 	/** Gives a block what another extension made of it. */
 	revise(block: Block, facts: Partial<BlockFacts>, content: Content): void {
-		const step = stepNumber(block);
-		this.#contents[step - 1]?.splice(this.step(step).blocks.indexOf(block), 1, content);
+		this.#contents[stepNumber(block) - 1]?.splice(blockIndex(block.id), 1, content);
 		this.#alter(block, { ...facts, version: (block.version ?? 0) + 1 });
+	}
+
+	/** Sets what digests, `recall` and conductors get of a block. The request keeps its text, for the hooks to redact. */
+	setQuotableText(block: Block, text: string): void {
+		this.#quotableTexts.set(block, text);
+		this.#alter(block, { version: (block.version ?? 0) + 1 });
 	}
 
 	protect(block: Block, isProtected: boolean): void {
 		this.#alter(block, { protected: isProtected || undefined });
 	}
 
-	/** Whether a group could cover this range: it lies inside, around or apart from every other. */
-	fitsAmongGroups(range: Range): boolean {
-		const crosses = (group: Group): boolean =>
-			(group.first < range.first && range.first <= group.last && group.last < range.last) ||
-			(range.first < group.first && group.first <= range.last && range.last < group.last);
-		return !(this.splitsFoldedGroup(range) ? this.groups : this.openGroups).values().some(crosses);
-	}
-
-	/** The folded group that holds an end of this range and reaches beyond it. */
-	splitsFoldedGroup({ first, last }: Range): Group | undefined {
-		return [this.coverOf(first), this.coverOf(last)].find(
-			(cover) => cover && (cover.first < first || cover.last > last),
-		);
+	/** Takes a removal out of every summary, digest and reminder that was written once step `since` existed. */
+	redact(removal: Removal, since: number): void {
+		const { apply } = new Redactions(removal);
+		for (const summary of this.summaries) if (summary.last >= since) summary.text = apply(summary.text);
+		for (const [id, stepCount] of this.#writtenAt) {
+			if (stepCount < since) continue;
+			for (const change of [
+				{ id, mark: this.#marks.get(id) },
+				{ id, reminder: this.#reminders.get(id) },
+			]) {
+				const redacted = rewritten(change, apply);
+				if (redacted !== change) this.apply(redacted);
+			}
+		}
 	}
 
 	/** Applies a change and returns its inverse, or nothing if the tree has no place for it. */
-	apply({ id, mark }: Change): Change | undefined {
+	apply(change: Change): Change | undefined {
+		const { id, mark, reminder } = rewritten(change, this.redactions.apply);
 		const address = parseId(id);
 		if (!address || address.last > this.steps.length) return undefined;
+		const node = address.kind === "range" ? undefined : this.node(id);
+		const block = node?.id === id && isBlock(node) ? node : undefined;
+		if (!block && !(reminder === undefined && id === rangeId(address) && this.fitsAmongGroups(address)))
+			return undefined;
+		if (mark?.digest || reminder) this.#writtenAt.set(id, this.steps.length);
+		if (block && reminder !== undefined) return this.#remind(block, reminder);
+
 		const inverse = { id, mark: this.#marks.get(id) };
-		const lastEdit = {
-			by: mark?.by,
-			reason: mark?.reason,
-			until: mark?.until,
-			digestTokens: mark?.state === "folded" ? digestTokens(id, mark.digest ?? "") : undefined,
-		};
-		if (address.kind === "range") {
-			const { first, last } = address;
-			if (id !== rangeId(address) || !this.fitsAmongGroups(address)) return undefined;
-			const state = mark?.state === "folded" ? "folded" : "full";
-			this.#regroup(address, mark && { id, kind: "group", first, last, state, ...lastEdit });
-		} else {
-			const block = this.node(id);
-			if (block?.id !== id || !isBlock(block)) return undefined;
-			this.#alter(block, { state: mark?.state ?? "full", ...lastEdit });
-		}
 		if (mark) this.#marks.set(id, mark);
 		else this.#marks.delete(id);
+		if (mark?.room === undefined) this.netMarks.delete(id);
+		else this.netMarks.add(id);
+		const hadUserWords = this.#withUserWords.delete(id);
+		if (mark?.state === "folded" && mark.userWords) this.#withUserWords.set(id, address);
+		if (block) this.#alter(block, { state: mark?.state ?? "full", ...this.#fieldsOf(id) });
+		else this.#regroup(address);
+		if (hadUserWords || this.#withUserWords.has(id)) {
+			for (const cover of [...this.groups.values().filter((group) => contains(group, address))]) this.#regroup(cover);
+		}
 		return inverse;
+	}
+
+	#remind(block: Block, reminder: Reminder | null): Change {
+		const inverse = { id: block.id, reminder: this.#reminders.get(block.id) ?? null };
+		if (reminder) this.#reminders.set(block.id, reminder);
+		else this.#reminders.delete(block.id);
+		const shown = reminder && { by: reminder.by, reason: reminder.reason, tokens: reminderTokens(reminder) };
+		this.#alter(block, { reminder: shown ?? undefined });
+		return inverse;
+	}
+
+	/** What clients are told of a node's mark. */
+	#fieldsOf(id: string): MarkFields {
+		const mark = this.#marks.get(id);
+		const isSuspended = mark?.suspends && holderOf(mark.suspends, 0);
+		return {
+			by: mark?.by,
+			author: mark?.author,
+			typed: mark?.userWords && true,
+			suspended: isSuspended && (mark.suspends?.state === "pinned" ? "pinned" : "held"),
+			reason: mark?.reason,
+			until: mark?.until,
+			digestTokens: mark?.state === "folded" ? this.foldedSize(id, mark) : undefined,
+		};
 	}
 
 	#alter(block: Block, fields: Partial<Block>): void {
@@ -199,8 +359,13 @@ export class Tree extends Outline {
 		this.changeLog.push(stepId(step));
 	}
 
-	#regroup(range: Range, group: Group | undefined): void {
+	/** Makes the group over a range agree with its mark. */
+	#regroup({ first, last }: Range): void {
+		const range = { first, last };
 		const id = rangeId(range);
+		const mark = this.#marks.get(id);
+		const state = mark?.state === "folded" ? "folded" : "full";
+		const group: Group | undefined = mark && { id, kind: "group", first, last, state, ...this.#fieldsOf(id) };
 		const old = this.groups.get(id);
 		if (old) this.openGroups.delete(old);
 		if (group?.state === "full") this.openGroups.add(group);
@@ -210,3 +375,13 @@ export class Tree extends Outline {
 		this.changeLog.push(id);
 	}
 }
+
+export function textIn(content: Content): string {
+	if (typeof content === "string") return content;
+	return "args" in content ? JSON.stringify(content.args ?? {}) : `(${content.mimeType})`;
+}
+
+/** Whether each of two ranges holds one end of the other. */
+export const crosses = (a: Range, b: Range): boolean =>
+	(a.first < b.first && b.first <= a.last && a.last < b.last) ||
+	(b.first < a.first && a.first <= b.last && b.last < a.last);

@@ -68,8 +68,7 @@ export class TestSession extends Session {
 	/** Appends messages, as if other extensions' hooks had passed them. */
 	add(...steps: Message[][]) {
 		for (const message of steps.flat()) this.log.push({ type: "message", message });
-		this.catchUp();
-		this.tree.screened = this.tree.steps.length;
+		this.beginRequest();
 		return this;
 	}
 

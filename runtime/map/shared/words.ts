@@ -106,6 +106,7 @@ const DONE: Record<Edit["op"], string> = {
 	unpin: "Let go of",
 	group: "Grouped",
 	ungroup: "Ungrouped",
+	remind: "Removed the reminder of",
 };
 
 /** What came of edits of one kind. If all were refused, that is thrown. `names` say what some of the ids are. */

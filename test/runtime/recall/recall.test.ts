@@ -82,7 +82,7 @@ test("pages stay where they are, whatever usage is reported between them", async
 	const live = folded();
 	const pages = [];
 	for (const [index, scale] of [1, 0.8, 1.3, 0.9].entries()) {
-		live.tree.tokenScale.calibrate(10_000, 10_000 * scale);
+		live.calibrate(live.tree.tokens * scale);
 		pages.push(body(await ask(live, { id: "s4.2", page: index + 1 })));
 	}
 	expect(pages.join("")).toBe(read("big.ts", 9000).output);

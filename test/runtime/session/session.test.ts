@@ -74,7 +74,7 @@ describe("the journal", () => {
 				screened: 0,
 			},
 		],
-		["newer", { format: 2, anything: true }],
+		["newer", { format: 3, anything: true }],
 	])("skips a %s record, and keeps every message and the other records", (why, record) => {
 		const live = work();
 		live.log.append(record);

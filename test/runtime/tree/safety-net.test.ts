@@ -46,14 +46,15 @@ test("it sheds cold steps, the agent's holds, protected tools, old prompts, the 
 			.join(" ");
 	};
 	const stages = new Set(Array.from({ length: 230 }, (_, index) => left(13_000 - index * 50)));
-	expect([...stages].map((stage) => stage.replace(/^prompt( tail)?$|^tail$/, ""))).toEqual([
+	// Once the pin is suspended, there is room again for what went before it.
+	expect([...stages].slice(0, 7)).toEqual([
 		"cold held protected prompt tail pin",
 		"held protected prompt tail pin",
 		"protected prompt tail pin",
 		"prompt tail pin",
 		"tail pin",
 		"pin",
-		"",
+		expect.not.stringContaining("pin"),
 	]);
 });
 
@@ -71,7 +72,7 @@ test("a call whose arguments alone are over the budget folds with its step", () 
 	);
 	tree.fit();
 	expect(tree.tree.tokens).toBeLessThan(tree.tree.budget);
-	expect(tree.text).toContain("write big.ts → done");
+	expect(tree.text).toContain("Changed: big.ts (s2)");
 });
 
 test("thirty screenshots under the token budget are folded to fit the byte limit, oldest first", () => {
