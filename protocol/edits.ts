@@ -8,9 +8,6 @@ export const shown = (chars: number, where: string): z.ZodString =>
 		.overwrite((text) => clip(text, chars))
 		.describe(`${where} Cut at ${chars} characters.`);
 
-/** The most that the reminders of one step may hold. */
-export const REMINDER_TOKENS = 500;
-
 export const Edit = z.object({
 	op: z.enum(["fold", "unfold", "pin", "unpin", "group", "ungroup", "remind"]),
 	id: z.string().max(40).describe("A block, a step or a range of steps. Folding a step or a range groups it."),

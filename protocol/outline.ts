@@ -1,6 +1,9 @@
 import { blockIndex, parseId, type Range, rangeId, stepNumber } from "./ids.ts";
 import type { Block, Group, Node, Step } from "./nodes.ts";
 
+/** The most that the reminders of one step may hold. */
+export const REMINDER_TOKENS = 500;
+
 export const isBlock = (node: Node): node is Block => node.kind !== "group" && !("blocks" in node);
 
 export function rangeOf(node: Node): Range {

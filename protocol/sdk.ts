@@ -4,7 +4,7 @@ import { type Range, rangeId } from "./ids.ts";
 import type { Block } from "./nodes.ts";
 
 export { type Conductor, defineConductor, type Host, type Turn } from "./conductor.ts";
-export { type Edit, type Outcome, REMINDER_TOKENS, type Refusal, type Verdict } from "./edits.ts";
+export type { Edit, Outcome, Refusal, Verdict } from "./edits.ts";
 export { parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
 export { composeBriefing, writeAccount } from "./kit/briefing.ts";
 export { fenced } from "./kit/fence.ts";
@@ -32,7 +32,7 @@ export { isRead, isRecall, isWriting } from "./kit/tools.ts";
 export type { Capabilities } from "./methods.ts";
 export type { Mirror } from "./mirror.ts";
 export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";
-export { fullSize, isBlock, rangeOf, sizeOf } from "./outline.ts";
+export { fullSize, isBlock, REMINDER_TOKENS, rangeOf, sizeOf } from "./outline.ts";
 export { authorOf, foldsAlone, holderOf, isFoldedByUser, mayRewrite, outranksConductors, rankOf } from "./rank.ts";
 
 type Folding = Pick<Edit, "digest" | "maxTokens" | "reason">;

@@ -49,6 +49,11 @@ export class Redactions {
 		if (removal) this.add(removal);
 	}
 
+	/** Grows with each passage or word that is added. */
+	get size(): number {
+		return this.#passages.size + this.#words.size;
+	}
+
 	add({ passages, words }: Removal): void {
 		for (const [passage, replacement] of passages) this.#passages.set(passage, replacement);
 		for (const word of words) this.#words.add(word);

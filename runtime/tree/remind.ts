@@ -1,8 +1,8 @@
-import { type Edit, REMINDER_TOKENS } from "../../protocol/edits.ts";
+import type { Edit } from "../../protocol/edits.ts";
 import { stepNumber } from "../../protocol/ids.ts";
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Actor } from "../../protocol/nodes.ts";
-import { isBlock, rangeOf } from "../../protocol/outline.ts";
+import { isBlock, REMINDER_TOKENS, rangeOf } from "../../protocol/outline.ts";
 import type { Draft } from "./draft.ts";
 import { inView, type Ruling, refuse } from "./rules.ts";
 
