@@ -28,5 +28,3 @@ export function namesIn(text: string): string[] {
 	}
 	return names;
 }
-
-export { stringsIn } from "./record/calls.ts";

@@ -1,5 +1,5 @@
 // A request as a provider sees it: a list of blocks.
-import { stringsIn } from "../../../protocol/kit/names.ts";
+import { stringsIn } from "../../../protocol/kit/record/calls.ts";
 import { ends } from "../../../protocol/kit/text.ts";
 import type { Block } from "../../../protocol/nodes.ts";
 import type { Message } from "../../formats/messages.ts";
