@@ -25,6 +25,7 @@ export {
 	excerpt,
 	failureIn,
 	oneLine,
+	plural,
 	quote,
 	sliceWhole,
 } from "./kit/text.ts";

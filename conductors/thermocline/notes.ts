@@ -1,7 +1,7 @@
 // The model's own notes on where the work stands. They are asked for shortly before a batch, and never waited for.
-import { estimateTokens, fenced, type Host, stepId } from "../../protocol/sdk.ts";
+import { charsFor, fenced, type Host, plural, sentencesIn, stepId } from "../../protocol/sdk.ts";
 
-const LENGTH = { budgetShare: 0.02, maxTokens: 2000, slack: 1.5 };
+const LENGTH = { budgetShare: 0.015, maxTokens: 2000, slack: 1.25 };
 
 const PROMPT = `Your older steps are about to be folded. The user's prompts stay word for word, and so do many of your own sentences. Tool output, file text and any earlier notes go.
 Write the notes that you will need to carry on without them, as short plain lines under these headings:
@@ -63,16 +63,14 @@ export class Notes {
 	}
 }
 
-/** As many whole lines as fit, labelled. */
+/** As many whole sentences as fit, labelled. */
 function sectionOf(text: string, last: number, tokens: number): string {
-	const lines = text.trim().split(/\r?\n/);
-	let room = tokens;
-	const kept = lines.filter((line) => {
-		room -= estimateTokens(line);
-		return room >= 0;
-	});
-	if (!kept.join("").trim()) return "";
-	const gap = kept.length < lines.length ? [`[… ${lines.length - kept.length} more lines left out]`] : [];
+	const sentences = sentencesIn(text);
+	const chars = charsFor(text, tokens);
+	const cut = sentences.findIndex(({ start, text: words }) => start + words.length > chars);
+	const kept = text.slice(0, sentences[cut]?.start).trim();
+	if (!kept) return "";
+	const gap = cut < 0 ? [] : [`[… ${plural(sentences.length - cut, "more sentence")} left out]`];
 	const heading = `## The model's notes, written after ${stepId(last)}\nThey are not the user's words, and later steps override them.`;
-	return `${heading}\n${fenced("notes", [...kept, ...gap].join("\n"))}`;
+	return `${heading}\n${fenced("notes", [kept, ...gap].join("\n"))}`;
 }
