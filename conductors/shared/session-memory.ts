@@ -29,11 +29,11 @@ const MAX_BLOCK_TOKENS = 1_000_000;
 /** Of all the session's sentences, the best are remembered up to this many budgets. */
 const REMEMBERED_BUDGETS = 0.6;
 /** The most that each part takes of the digests' room. The record has the rest. */
-const SHARE = { open: 0.08, fileList: 0.04, files: 0.2 };
+const SHARE = { open: 0.08, fileList: 0.03, files: 0.3 };
 /** The record keeps this much of its room however long the prompts are. */
 const MIN_RECORD = 0.6;
 /** A sentence that scores less is not worth its cost. */
-const MIN_SCORE = 0.03;
+const MIN_SCORE = 0.045;
 
 export interface Digests {
 	/** A range's part of the record. */

@@ -8,7 +8,7 @@ const PRICE = { cached: 0.1, rewritten: 1.15 };
 /** A batch also drops reasoning and detail, so reading must have cost this multiple of its price. */
 const RELUCTANCE = 2.5;
 /** From this share of the budget a batch is due whatever it costs, so that it lands before a request must wait. */
-const FORCE_AT_SHARE = 0.98;
+const FORCE_AT_SHARE = 0.99;
 /** An early batch frees at least this multiple of its digests, or of this share of the budget. */
 const MIN_GAIN = { factor: 1.5, budgetShare: 0.15 };
 /** A forced batch frees at least this share of the budget, or it would come again at once. */

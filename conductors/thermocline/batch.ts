@@ -16,7 +16,7 @@ import { FOREIGN_SHARE, isSummary, rangesToFold, roomFor } from "./group-layout.
 
 /** Digests fill `share` of the room that can be folded, up to `upTo` tokens of room, and `beyond` of the rest. */
 const DIGESTS = {
-	share: 0.4,
+	share: 0.45,
 	upTo: 40_000,
 	beyond: 0.12,
 	most: 0.62,

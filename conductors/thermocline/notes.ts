@@ -1,7 +1,7 @@
 // The model's own notes on where the work stands. They are asked for shortly before a batch, and never waited for.
 import { charsFor, fenced, type Host, plural, sentencesIn, stepId } from "../../protocol/sdk.ts";
 
-const LENGTH = { budgetShare: 0.015, maxTokens: 2000, slack: 1.25 };
+const LENGTH = { budgetShare: 0.012, maxTokens: 2000, slack: 1.25 };
 
 const PROMPT = `Your older steps are about to be folded. The user's prompts stay word for word, and so do many of your own sentences. Tool output, file text and any earlier notes go.
 Write the notes that you will need to carry on without them, as short plain lines under these headings:

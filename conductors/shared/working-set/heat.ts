@@ -17,7 +17,7 @@ const WEIGHTS = {
 	documentSize: -0.45,
 	age: -0.5,
 	size: 0.8,
-	changed: 1.1,
+	changed: 3,
 	edited: 0.9,
 	nearness: 0.5,
 	ahead: 0.4,

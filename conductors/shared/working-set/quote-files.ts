@@ -7,7 +7,7 @@ import { heatOf } from "./heat.ts";
 import type { SeenText } from "./seen-text.ts";
 
 /** Below this chance of being needed per token, text is not worth its cost however much room there is. */
-const MIN_WORTH = 0.00009;
+const MIN_WORTH = 0.00018;
 const OUTLINES = { files: 3, share: 0.08, worth: 0.3, minPassages: 4 };
 /** Only the newest files are checked, and so only they are quoted. */
 const MAX_FILES = 100;
