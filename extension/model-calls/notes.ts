@@ -48,7 +48,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 					prices: pricesOf(model),
 					obstacle: obstacleFor(model),
 					doubt: doubtAbout(model),
-					ask: (...call) => askAbout(calls, calls.lastRequest as AgentRequest, ...call),
+					ask: (...call) => askAbout(calls, calls.lastRequest as AgentRequest, ctx.hasUI, ...call),
 				}
 			);
 		},
@@ -65,7 +65,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 		},
 	});
 	calls.onAgentRequest = ({ model, reply }) =>
-		void reply.then(({ usage }) => usage.totalTokens > 0 && writer.sawReply(nameOf(model), usage.cacheRead));
+		void reply.then(({ usage }) => usage?.totalTokens > 0 && writer.sawReply(nameOf(model), usage.cacheRead));
 	return writer;
 }
 
@@ -73,6 +73,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 async function askAbout(
 	calls: ModelCalls,
 	request: AgentRequest,
+	isInteractive: boolean,
 	...[message, maxTokens, signal]: Parameters<SessionModel["ask"]>
 ): ReturnType<SessionModel["ask"]> {
 	const { model, options, lastStep } = request;
@@ -80,6 +81,8 @@ async function askAbout(
 	signal.throwIfAborted();
 	if (answered.stopReason === "error" || answered.stopReason === "aborted")
 		throw new NotesRefused("no notes are written: the agent's last request was not answered");
+	// `pi -p` ends with such a reply, and would pay for notes that it never uses.
+	if (!isInteractive && answered.stopReason === "stop") throw new NotesRefused("no notes are written: the run is over");
 	const { input, cacheRead, cacheWrite } = answered.usage;
 	const size = input + cacheRead + cacheWrite;
 	if (size + estimateTokens(message) + maxTokens > windowOf(model))

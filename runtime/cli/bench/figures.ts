@@ -66,7 +66,7 @@ export function tabulate(runs: Run[], inputPrice: number): { runs: Row[]; totals
 	const rowOf = (session: string, conductor: string, own: Run[]): Row => {
 		const failures = own.flatMap(({ failure }) => failure ?? []);
 		if (failures.length > 0) {
-			const failed = own.length > 1 ? `on ${failures.length} of ${own.length} sessions` : failures.join();
+			const failed = own.length > 1 ? `${failures.length} of ${own.length} sessions` : failures.join();
 			return { session, conductor, failed };
 		}
 		const sessions = new Set(own.map((run) => run.session));

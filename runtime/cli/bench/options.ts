@@ -120,7 +120,7 @@ export function describeOptions({ window, prices }: Options): string[] {
 		`The window is ${shortCount(window)} tokens. Per million tokens: input $${input}, output $${output}, ${cache}.`,
 		...tiers.map(
 			(tier) =>
-				`Above ${shortCount(tier.above)} tokens, all is ${Number((tier.input / input).toFixed(2))} times as dear.`,
+				`Above ${shortCount(tier.above)} tokens, a request costs ${Number((tier.input / input).toFixed(2))} times as much.`,
 		),
 		...(hasCache ? [`An unused cache lasts ${lifetime}.`] : []),
 	];

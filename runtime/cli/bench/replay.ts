@@ -120,7 +120,7 @@ class Replay {
 		await host.idle();
 		this.#notes.sawReply(MODEL_NAME, cached);
 		for (const { name, report } of host.attached.filter(({ report }) => report.state === "stopped")) {
-			this.#failure ??= `${name} stopped`;
+			this.#failure ??= `the conductor ${name} stopped`;
 			if (report.log) this.#notices.add(report.log.trim());
 		}
 	}

@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from "node:util";
 import { html } from "hono/html";
 import { type Column, cellsOf, columnsFor, headingOf, type Row, type Run } from "./figures.ts";
 
-const PLOT = { width: 900, height: 240, left: 50, top: 10, bottom: 24 };
+const PLOT = { width: 900, height: 240, left: 50, top: 14, bottom: 28 };
 /** On a light page and on a dark one. Each has a contrast of 4.5 or more there. */
 const COLOURS = [
 	["#5c6370", "#a8aeb9"],
@@ -37,7 +37,7 @@ type Markup = ReturnType<typeof html>;
 function tablesOf({ rows }: Results): { title: string; rows: Row[]; session?: string }[] {
 	const sessions = [...Map.groupBy(rows.runs, (row) => row.session)];
 	const own = sessions.map(([session, rows]) => ({ title: session, rows, session }));
-	return own.length > 1 ? [{ title: `All ${own.length} sessions`, rows: rows.totals }, ...own] : own;
+	return own.length > 1 ? [{ title: `Total of ${own.length} sessions`, rows: rows.totals }, ...own] : own;
 }
 
 /** File names, a server's errors and a conductor's output cannot send commands to the terminal. */
@@ -81,7 +81,7 @@ function table(rows: Row[], columns: Column[]): Markup {
 			: html`<td class="failed" colspan="${columns.length}">Failed: ${row.failed}</td>`;
 	return html`<div class="table"><table>
 		<tr><th>Conductor</th>${columns.map((column) => html`<th title="${column.meaning}">${headingOf(column)}</th>`)}</tr>
-		${rows.map((row, index) => html`<tr><th style="${colourOf(index)}">━ ${row.conductor}</th>${cells(row)}</tr>`)}
+		${rows.map((row, index) => html`<tr><th style="${colourOf(index)}">━&nbsp;${row.conductor}</th>${cells(row)}</tr>`)}
 	</table></div>`;
 }
 
@@ -93,7 +93,7 @@ function plot(runs: Run[], window: number): Markup | undefined {
 	const grid = [0, 0.25, 0.5, 0.75, 1].map(
 		(share) => html`<line x1="${x(0)}" x2="${x(calls)}" y1="${y(window * share)}" y2="${y(window * share)}"/>
 			<text x="${PLOT.left - 6}" y="${y(window * share) + 4}">${Math.round((window * share) / 1000)}k</text>
-			<text x="${x(calls * share)}" y="${y(0) + 18}">${share > 0 ? `call ${Math.round(calls * share)}` : ""}</text>`,
+			<text x="${x(calls * share)}" y="${y(0) + 22}">${share > 0 ? `call ${Math.round(calls * share)}` : ""}</text>`,
 	);
 	const lines = runs.map(({ sizes, blindCalls, failure }, index) => {
 		if (failure) return undefined;
@@ -137,13 +137,14 @@ export async function htmlReport(results: Results): Promise<string> {
 			body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
 			h2, p, pre { overflow-wrap: anywhere } h2 { margin-top: 2.5rem; font-size: 1.2rem } pre { white-space: pre-wrap }
 			.table { overflow-x: auto } table { border-collapse: collapse; width: 100% } tr { border-bottom: 1px solid #8884 }
-			th, td { padding: 0.25rem 0.5rem; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
-			th:first-child { text-align: left }
-			.failed { color: light-dark(#b3261e, #ff8a80); text-align: left; white-space: normal }
+			th, td { padding: 0.25rem 0.4rem; text-align: right; vertical-align: bottom; font-variant-numeric: tabular-nums }
+			th:first-child { text-align: left; overflow-wrap: anywhere; min-width: 8em }
+			.failed { color: light-dark(#b3261e, #ff8a80); text-align: left }
 			dl { display: grid; grid-template-columns: auto 1fr; gap: 0.1rem 1rem } dt { font-weight: 600 } dd { margin: 0 }
 			figure { margin: 1rem 0 } figcaption, dd, i { color: var(--dim) }
 			line { stroke: #8884 } text { fill: var(--dim); font-size: 12px; text-anchor: end }
 			polyline { fill: none; stroke: currentColor; stroke-width: 1.5 } circle { fill: currentColor }
+			@media (width < 50rem) { table { font-size: 12px } th, td { padding-inline: 0.2rem } text { font-size: 18px } }
 		</style>
 		<h1>What each conductor would have sent</h1>
 		<p>${results.conditions.join(" ")}</p>

@@ -117,7 +117,7 @@ function describeModel({ id }: BenchModel, sessions: SessionToPlay[]): string[] 
 	];
 	if (examined === 0)
 		sentences.push("No session has an exam, so memory is not measured: --exam has a model write one.");
-	else if (examined < sessions.length) sentences.push(`${examined} of the ${sessions.length} sessions have an exam.`);
+	else if (examined < sessions.length) sentences.push(`Sessions with an exam: ${examined} of ${sessions.length}.`);
 	return sentences;
 }
 

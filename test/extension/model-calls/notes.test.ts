@@ -3,11 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { moveBreakpointBack } from "../../../extension/model-calls/notes-request.ts";
 import { gemini } from "../../providers/mocks/gemini.ts";
 import { openaiCompatible } from "../../providers/mocks/openai-compatible.ts";
 import { openaiResponses } from "../../providers/mocks/openai-responses.ts";
+import { writeConductor } from "../../support/conductors.ts";
 import { ROOT } from "../../support/home.ts";
-import { startPi } from "../../support/pi.ts";
+import { runPi, startPi } from "../../support/pi.ts";
 import { call, say, think } from "../../support/provider.ts";
 import { gatewayHome, model, reply, writeAsker, writeExtension } from "./gateway.ts";
 
@@ -203,4 +205,25 @@ test("forced, they keep each adapter's cache key, continuation state, billing an
 	await pi.prompt("And on.");
 	expect(codex.headers["session-id"]).toBe(frames[0].prompt_cache_key);
 	expect(frames.map((frame) => Boolean(frame.previous_response_id))).toEqual([false, true]);
+});
+
+test("Bedrock's breakpoint moves back too", () => {
+	const [result, notes, point] = [
+		{ toolResult: {} },
+		{ text: "[accordion notes]" },
+		{ cachePoint: { type: "default" } },
+	];
+	const payload = { messages: [[result], [notes, point]].map((content) => ({ role: "user", content })) };
+	moveBreakpointBack(payload);
+	expect(payload.messages.map(({ content }) => content)).toEqual([[result, point], [notes]]);
+});
+
+test("pi -p ends while notes are being written", async () => {
+	const { home, gateway } = await gatewayHome({ accordion: { conductor: "eager", notes: true } });
+	writeConductor(home, "eager", `({ host }) => (host.background(host.notes({ prompt: "Well?", maxTokens: 99 })), [])`);
+	gateway.answer = ({ kind }) => {
+		if (kind === "notes") return new Promise(() => {});
+		return gateway.of("notes").length > 0 ? undefined : reply([call("bash", { command: "sleep 0.1" })]);
+	};
+	expect(await runPi(home, { args: ["-p", "Work."] })).toMatchObject({ stdout: "Done.\n", stderr: "" });
 });

@@ -136,9 +136,9 @@ test("a dead conductor and a refusing endpoint fail their rows in every output, 
 	const [text, data] = await Promise.all([bench(...args, "--html", "report.html"), bench(...args, "--json")]);
 
 	const { runs, totals, skipped } = JSON.parse(data.stdout);
-	const [refused, stopped] = [expect.stringMatching(/tiny at .* 401/), "dead stopped"];
+	const [refused, stopped] = [expect.stringMatching(/tiny at .* 401/), "the conductor dead stopped"];
 	expect(runs.map(({ failed }) => failed)).toEqual([refused, stopped, refused, false, stopped, refused]);
-	expect(totals[1]).toEqual({ session: "all", conductor: "dead", failed: "on 2 of 2 sessions" });
+	expect(totals[1]).toEqual({ session: "all", conductor: "dead", failed: "2 of 2 sessions" });
 	expect(skipped).toEqual([{ file: empty, reason: "it holds no replies" }]);
 	expect([text.code, data.code]).toEqual([1, 1]);
 	expect(text.stdout.match(/FAILED: /g)).toHaveLength(8);
