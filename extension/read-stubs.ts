@@ -39,7 +39,7 @@ export function fillReadStubs({ pi, guarded }: PiScope, session: Session): void 
 		const earlier = call?.label && isRead(call) ? earlierRead(tree, call) : undefined;
 		if (!earlier || tree.isWithheld(stepNumber(earlier))) return undefined;
 		if (earlier.state !== "folded" && !tree.coverOf(stepNumber(earlier))) return undefined;
-		const text = EARLIER + tree.textOf(earlier).replace(EARLIER, "");
+		const text = EARLIER + tree.textOf(earlier, "recall").replace(EARLIER, "");
 		return { message: { ...message, content: [part, { type: "text", text }] } };
 	};
 	pi.on("message_end", guarded("Answering a repeated read", fill));

@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { BoundThinking, VOID_THINKING } from "../runtime/bound-thinking.ts";
 import { Engine } from "../runtime/engine.ts";
 import { ConductorHost } from "../runtime/host/conductor-host.ts";
+import { RECALL_NAMES } from "../runtime/recall/tool.ts";
 import { RECORD_TYPE } from "../runtime/session/records.ts";
 import { Session } from "../runtime/session/session.ts";
 import { readSettings, type Settings } from "../runtime/settings.ts";
@@ -21,8 +22,8 @@ import { notesFor } from "./model-calls/notes.ts";
 import { targetModel } from "./model-facts.ts";
 import { fillReadStubs } from "./read-stubs.ts";
 import type { AnswerRecall } from "./recall.ts";
-import { retryFailures } from "./recovery.ts";
 import { makeRequests } from "./request.ts";
+import { retryFailures } from "./retry.ts";
 import { openScope, type PiScope } from "./scope.ts";
 import { servicesFor } from "./services.ts";
 
@@ -48,7 +49,13 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	const services = servicesFor(scope, { session, policy, handoffs, calls, notes });
 	const host = new ConductorHost(session, catalogFor(pi, ctx), services);
 	const thinking = new BoundThinking((voided) => pi.appendEntry(VOID_THINKING, voided));
-	const engine = new Engine(session, host, { settings, thinking, model: () => targetModel(scope) });
+	const engine = new Engine(session, host, {
+		settings,
+		thinking,
+		cwd: ctx.cwd,
+		model: () => targetModel(scope),
+		recallTool: () => pi.getAllTools().find(({ name }) => name === RECALL_NAMES[1])?.name,
+	});
 	scope.onStop(() => host.stop());
 
 	const openBranch = (isStart: boolean): void => {
@@ -65,7 +72,14 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 		scope.guarded("Reading the session", () => openBranch(false)),
 	);
 	pi.on("session_compact", sync);
-	pi.on("model_select", sync);
+	pi.on(
+		"model_select",
+		scope.guarded("Reading the session", () => {
+			engine.sync();
+			const forecast = engine.forecastSuspensions();
+			if (forecast) scope.tell(forecast, "warning");
+		}),
+	);
 	pi.on("agent_settled", sync);
 
 	const compaction = handleCompaction(scope, { engine, host, policy, calls });

@@ -65,3 +65,10 @@ test("no files import each other in a circle, not even for types", () => {
 	for (const file of byFile.keys()) visit(file, []);
 	expect(circles).toEqual([]);
 });
+
+test("conductors import only the public SDK from the protocol", () => {
+	const fromProtocol = importsIn("conductors").filter(
+		(each) => each.target.startsWith(".") && pathOf(each).startsWith("protocol"),
+	);
+	expect(fromProtocol.filter((each) => pathOf(each) !== "protocol/sdk.ts")).toEqual([]);
+});

@@ -16,8 +16,6 @@ export interface Report {
 	cause?: string;
 	busy: boolean;
 	scores: Record<string, number>;
-	/** The steps up to which it expects its next batch to change nothing. */
-	stable: number[];
 	spend: Spend;
 	/** Its stderr, with the host's own notes. */
 	log: string;
@@ -29,7 +27,6 @@ export class Reporter extends EventEmitter<{ change: [] }> {
 		state: "waiting",
 		busy: false,
 		scores: {},
-		stable: [],
 		spend: { calls: 0, tokens: 0, cost: 0 },
 		log: "",
 	};
@@ -54,7 +51,6 @@ export class Reporter extends EventEmitter<{ change: [] }> {
 			if (text !== report.status || busy !== report.busy) this.update({ status: text, busy });
 		});
 		child.peer.onNotification("scores", ({ scores }) => this.update({ scores }));
-		child.peer.onNotification("stable", ({ steps }) => this.update({ stable: steps }));
 		child.peer.onNotification("notice", ({ text }) => {
 			if (this.#noticeCount >= MAX_NOTICES || !this.#isNews(`notice ${text}`)) return;
 			this.#noticeCount++;

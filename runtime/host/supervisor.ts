@@ -200,7 +200,7 @@ export class Supervisor extends EventEmitter<{ change: [] }> {
 		this.#stopping.abort();
 		clearTimeout(this.#recovery);
 		this.#faults = [];
-		this.#reporter.update({ state: "stopped", cause, busy: false, stable: [] });
+		this.#reporter.update({ state: "stopped", cause, busy: false });
 	}
 }
 

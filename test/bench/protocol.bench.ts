@@ -24,7 +24,7 @@ function sessionOf(blocks: number) {
 /** A session that is already within its budget, as a running one is. */
 function fitted(blocks: number) {
 	const { work, live } = sessionOf(blocks);
-	live.fit();
+	live.fitRequest();
 	live.request();
 	const { host, ...rest } = rig(live);
 	async function request() {

@@ -84,5 +84,5 @@ test("with no conductor, pins that pi's compaction cannot reach do not leave the
 	home.scriptReads(6);
 	await pi.prompt("Go on.");
 	expect([home.provider.refusals, home.provider.script]).toEqual([[], []]);
-	expect(pi.notices.join()).toMatch(/No longer pinned: s\d+\.\d/);
+	expect(pi.notices.join()).toMatch(/Suspended the pins on s\d/);
 });

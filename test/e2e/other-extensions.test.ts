@@ -22,7 +22,7 @@ test.for([
 	provider.script.push([call("recall", {}), call("accordion_recall", { id: "s2.3" })]);
 	await pi.prompt("Remember.");
 	expect(provider.lastText).toMatch(/The user likes tabs.*file1_line50 /s);
-	expect(provider.lastText).toContain("[folded s2.3");
+	expect(provider.lastText).toContain("[folded s2.3; accordion_recall has the rest]");
 	expect(pi.notices.join()).not.toContain("recall tool is off");
 });
 

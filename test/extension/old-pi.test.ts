@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import accordion from "../../extension/index.ts";
+import accordion from "../../extension/accordion.ts";
 
 vi.mock("@earendil-works/pi-coding-agent", () => ({ VERSION: "1.10.3" }));
 

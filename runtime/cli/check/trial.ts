@@ -80,8 +80,7 @@ export class Trial {
 	addStep(): void {
 		const { session } = this;
 		for (const message of stepAt(this.#turns++)) this.log.push({ type: "message", message });
-		session.catchUp();
-		session.tree.screened = session.tree.steps.length;
+		session.beginRequest();
 	}
 
 	/** Plays requests as pi would make them, but lets the conductor finish before each. */

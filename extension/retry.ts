@@ -2,7 +2,7 @@
 import { type AssistantMessage, isContextOverflow, isRecoverableLength } from "@earendil-works/pi-ai";
 import type { AgentBeforeSettleEvent, BoundaryResult, MessageEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../runtime/engine.ts";
-import { type Failure, failureIn } from "../runtime/failures.ts";
+import { type Failure, failureIn } from "../runtime/recovery.ts";
 import { answeringModel } from "./model-facts.ts";
 import { OneShot } from "./one-shot.ts";
 import type { PiScope } from "./scope.ts";
@@ -40,9 +40,9 @@ export function retryFailures({ pi, ctx, guarded, tell }: PiScope, engine: Engin
 		beforeSettle.disarm();
 		if (message.stopReason !== "error" && message.stopReason !== "length") return void retried.clear();
 		const failure = failureOf(message, answeringModel(ctx)?.maxTokens ?? 0);
-		const recovery = failure && engine.recover(failure);
-		if (!recovery) return;
-		for (const notice of recovery.notices) tell(notice, "warning");
+		const notices = failure && engine.recover(failure);
+		if (!notices) return;
+		for (const notice of notices) tell(notice, "warning");
 		// The limit on images falls with each refusal, so those retries end by themselves.
 		if (!retried.has(failure.kind) || failure.kind === "too-many-images") beforeSettle.arm();
 		retried.add(failure.kind);
