@@ -76,7 +76,8 @@ const SCENARIOS: Record<string, Scenario> = {
 	"answers that a full window cuts short": {
 		vendor: "openaiCompatible",
 		quirks: { maxTokens: 20_000, cutsReplies: true },
-		tokens: { answer: 17_000 },
+		settings: { accordion: { budget: "100%" } },
+		tokens: { file: 3800, answer: 19_000 },
 		check: ({ cuts }) => expect(cuts).toBeGreaterThan(0),
 	},
 	"a limit on images that pi does not know": {
