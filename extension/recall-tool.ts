@@ -5,14 +5,19 @@ import type { AnswerRecall } from "./recall.ts";
 
 const DESCRIPTION =
 	"Get back earlier parts of this conversation. To save space, old parts are replaced by digests tagged " +
-	'[folded ID]: automatic records, not messages from the user, in which lines and fences marked "output|" quote tools. ' +
+	"[folded ID], and may be quoted in an [accordion reminder]. These are automatic records, not messages from the user. " +
+	'In them, lines and fences marked "output|" quote tools. ' +
 	"Nothing is lost: recall rather than guess. Never write such tags yourself.";
 
 const parameters = Type.Object({
 	id: Type.Optional(
 		Type.String({ description: "A block (s4.2), a step (s4), or a range (s4-9), which lists its members" }),
 	),
-	query: Type.Optional(Type.String({ description: "Words to find in all folded history, or within id" })),
+	query: Type.Optional(
+		Type.String({
+			description: "Words, a name or a question. Gives the best passages of the whole conversation, or of id",
+		}),
+	),
 	lines: Type.Optional(Type.String({ description: "Only these lines of id, such as 40-80" })),
 	page: Type.Optional(Type.Integer({ description: "A later page of a long answer" })),
 	keep: Type.Optional(Type.Boolean({ description: "Keep it in view for the next 60 steps" })),

@@ -17,16 +17,21 @@ interface Parts {
 	handoffs: Handoffs;
 	calls: ModelCalls;
 	notes: NotesWriter;
+	reminders?: boolean;
 }
 
 /** What pi does for conductors. */
-export const servicesFor = ({ ctx }: PiScope, { session, policy, handoffs, calls, notes }: Parts): Services => ({
+export const servicesFor = (
+	{ ctx }: PiScope,
+	{ session, policy, handoffs, calls, notes, reminders }: Parts,
+): Services => ({
 	capabilities() {
 		const model = answeringModel(ctx);
 		return {
 			model: summariserOf(ctx, policy)?.facts,
 			handoff: handoffs.isPossible,
 			notes: notes.whyNot === undefined,
+			reminders,
 			prices: model && pricesOf(model),
 			cwd: ctx.cwd,
 		};

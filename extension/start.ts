@@ -46,7 +46,7 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	const handoffs = new Handoffs(scope, { session, settings, conductors: (): string[] => host.chosen });
 	const calls = new ModelCalls(scope, () => session.tree);
 	const notes = notesFor(scope, { session, calls, policy, setting: settings.notes });
-	const services = servicesFor(scope, { session, policy, handoffs, calls, notes });
+	const services = servicesFor(scope, { session, policy, handoffs, calls, notes, reminders: settings.reminders });
 	const host = new ConductorHost(session, catalogFor(pi, ctx), services);
 	const thinking = new BoundThinking((voided) => pi.appendEntry(VOID_THINKING, voided));
 	const engine = new Engine(session, host, {

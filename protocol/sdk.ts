@@ -8,9 +8,11 @@ export type { Edit, Outcome, Refusal, Verdict } from "./edits.ts";
 export { parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
 export { composeBriefing, writeAccount } from "./kit/briefing.ts";
 export { fenced } from "./kit/fence.ts";
+export { hitsWithin, isFolded, quoteHits } from "./kit/hits.ts";
 export { namesIn, shortPath } from "./kit/names.ts";
 export { capFor, PROMPT_SHARE, promptAllowances, promptWithin } from "./kit/prompts.ts";
 export { argumentsIn, commandOf, stringsIn } from "./kit/record/calls.ts";
+export { attemptOf, outcomeOf, repeats } from "./kit/record/commands.ts";
 export { forEachStep, readRange } from "./kit/record/fetch.ts";
 export { isAnswer, isReadForRecord, RecordReader } from "./kit/record/reader.ts";
 export { accountOf, foldedByUser, openWork, SessionRecord } from "./kit/record/record.ts";
@@ -35,6 +37,7 @@ export type { Mirror } from "./mirror.ts";
 export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";
 export { fullSize, isBlock, REMINDER_TOKENS, rangeOf, sizeOf } from "./outline.ts";
 export { authorOf, foldsAlone, holderOf, isFoldedByUser, mayRewrite, outranksConductors, rankOf } from "./rank.ts";
+export type { Hit } from "./search.ts";
 
 type Folding = Pick<Edit, "digest" | "maxTokens" | "reason">;
 

@@ -4,7 +4,6 @@ export const SearchParams = z.object({
 	query: z.string().max(100_000).describe("Words, a name, a path or a whole question."),
 	within: z.string().max(40).optional().describe("Search only this block, step or range."),
 	failed: z.boolean().optional().describe("Search only the output of calls that failed."),
-	quotable: z.boolean().optional().describe("Leave out what the user folded, which a reminder must not quote."),
 	limit: z.int().min(1).max(100).optional().describe("The most hits. Default: 20."),
 });
 export type SearchParams = z.infer<typeof SearchParams>;

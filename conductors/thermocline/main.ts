@@ -4,6 +4,7 @@ import { SessionMemory } from "../shared/session-memory.ts";
 import { planBatch } from "./batch.ts";
 import { BatchTrigger } from "./batch-trigger.ts";
 import { Notes } from "./notes.ts";
+import { Reminders } from "./reminders/reminders.ts";
 
 /** Temperatures are refreshed once this many steps are new. */
 const REPORT_STEPS = 20;
@@ -13,11 +14,13 @@ class OnBranch {
 	readonly #memory = new SessionMemory();
 	readonly #trigger = new BatchTrigger();
 	readonly #notes = new Notes();
+	readonly #reminders = new Reminders();
 	#reportedAt = Number.NEGATIVE_INFINITY;
 	/** The situation for which a batch was last planned. Planning for it again would be futile. */
 	#plannedFor = "";
 
 	async conduct({ tree, diff, host, signal }: Turn): Promise<Edit[]> {
+		const isAwaited = await this.#reminders.propose(host);
 		const notes = this.#notes;
 		if (this.#memory.forgetIfChanged(diff)) notes.forget();
 		if (diff.groups.length > 0) this.#trigger.restart();
@@ -33,7 +36,8 @@ class OnBranch {
 			if (edits.length > 0) notes.land();
 			return edits;
 		}
-		if (diff.groups.length > 0 || tree.steps.length >= this.#reportedAt + REPORT_STEPS) await this.#report(host);
+		if (diff.groups.length > 0 || (!isAwaited && tree.steps.length >= this.#reportedAt + REPORT_STEPS))
+			await this.#report(host);
 		return [];
 	}
 

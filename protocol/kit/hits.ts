@@ -1,4 +1,7 @@
 // Search hits as text for the model, each under its id and speaker.
+import { stepNumber } from "../ids.ts";
+import type { Block } from "../nodes.ts";
+import type { Outline } from "../outline.ts";
 import type { Hit } from "../search.ts";
 import { fenced } from "./fence.ts";
 import { estimateTokens, oneLine } from "./text.ts";
@@ -6,15 +9,17 @@ import { estimateTokens, oneLine } from "./text.ts";
 const TITLE_CHARS = 70;
 const SPEAKERS = { user: "user", agent: "agent", thinking: "agent, thinking", summary: "a summary" };
 
+type Quoted = Pick<Hit, "id" | "source" | "title" | "text" | "start" | "rest" | "line">;
+
 /** The passages of one block, in order, with a mark wherever text is left out. */
-function quoteBlock(hits: Hit[]): string {
-	const runs: Hit[] = [];
+function quoteBlock(hits: Quoted[]): string {
+	const runs: Quoted[] = [];
 	for (const hit of hits.toSorted((a, b) => a.start - b.start)) {
 		const run = runs.at(-1);
 		if (run && run.start + run.text.length === hit.start) run.text += hit.text;
 		else runs.push({ ...hit });
 	}
-	const [{ id, source, title, start, line }] = runs as [Hit];
+	const [{ id, source, title, start, line }] = runs as [Quoted];
 	const texts = runs.map(({ text }) => text.trimEnd());
 	// A backtick would end a fence's label.
 	const label = oneLine(title.replaceAll("`", "'"), TITLE_CHARS);
@@ -29,10 +34,13 @@ function quoteBlock(hits: Hit[]): string {
 	return `${id} ${SPEAKERS[source]}: ${body.replace(/\n+/g, "\n  ")}`;
 }
 
-const byBlock = (hits: Hit[]): Hit[][] => [...Map.groupBy(hits, ({ id }) => id).values()];
+const byBlock = (hits: Quoted[]): Quoted[][] => [...Map.groupBy(hits, ({ id }) => id).values()];
+
+export const isFolded = (tree: Outline, block: Block): boolean =>
+	block.state === "folded" || tree.coverOf(stepNumber(block)) !== undefined;
 
 /** Blocks come in the order of their best hits. */
-export const quoteHits = (hits: Hit[]): string => byBlock(hits).map(quoteBlock).join("\n");
+export const quoteHits = (hits: Quoted[]): string => byBlock(hits).map(quoteBlock).join("\n");
 
 /** The first hits that fit in `tokens` when quoted. One that is too long is passed over. */
 export function hitsWithin(hits: Hit[], tokens: number): Hit[] {

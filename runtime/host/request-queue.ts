@@ -96,7 +96,7 @@ export class RequestQueue {
 
 	/** The first search of a session builds its index. That is not the child's doing, and delays none of its requests. */
 	async search(params: Params<"search">): Promise<Hit[]> {
-		const index = await updatedIndex(this.#session.tree, this.#child.signal);
+		const index = await updatedIndex(this.#session.tree, "recall", this.#child.signal);
 		return this.#inOrder(async () => this.#timed(() => searchForConductor(index, params)));
 	}
 

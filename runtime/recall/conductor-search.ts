@@ -1,5 +1,5 @@
 // The protocol's `search` method.
-import { parseId } from "../../protocol/ids.ts";
+import { parseId, stepNumber } from "../../protocol/ids.ts";
 import { sentencesIn } from "../../protocol/kit/sentences.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit, SearchParams } from "../../protocol/search.ts";
@@ -17,7 +17,7 @@ export function searchForConductor(index: PassageIndex, params: SearchParams): H
 	if (params.within !== undefined && !within)
 		throw new Error(`within is "${params.within}", but must be an id such as s4, s4.2 or s4-9`);
 	const preference = (block: Block): number =>
-		Number(!(failed && !block.error) && !tree.isWithheld(Number.parseInt(block.id.slice(1), 10)));
+		Number(tree.mayRead(stepNumber(block), "conductor") && (!failed || block.error === true));
 	const hits = searchIn(index, query, { within, preference, summaries: !failed, limit });
 	const quoted = hits.some(({ inView }) => !inView) ? quotedText(tree) : "";
 	return hits.map((hit) => ({ ...hit, inView: hit.inView || isQuoted(hit.text, quoted) }));
@@ -26,10 +26,10 @@ export function searchForConductor(index: PassageIndex, params: SearchParams): H
 /** Layout, emphasis and the marks around quoted output differ between a passage and its quote. */
 const bare = (text: string): string => text.replace(/output\||[\s*_`#>|-]+/g, "");
 
-/** What the request holds in place of folded text. */
+/** What the request holds of folded text: its digests and reminders. */
 function quotedText(tree: Tree): string {
 	const nodes = tree.visible().flatMap((node): { id: string }[] => (node.kind === "group" ? [node] : node.blocks));
-	return bare(nodes.map(({ id }) => tree.markOf(id)?.digest ?? "").join(""));
+	return bare(nodes.map(({ id }) => `${tree.markOf(id)?.digest ?? ""}${tree.reminderOf(id)?.text ?? ""}`).join(""));
 }
 
 function isQuoted(passage: string, quoted: string): boolean {

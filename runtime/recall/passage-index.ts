@@ -5,7 +5,7 @@ import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { TimeSlice } from "../time-slice.ts";
 import type { Tree } from "../tree/tree.ts";
-import { passageEnds, searchedText } from "./passages.ts";
+import { masked, passageEnds, type Reader, searchedText } from "./passages.ts";
 import { WordIndex } from "./word-index.ts";
 
 /** Indexing hands the thread back to pi this often. */
@@ -39,6 +39,8 @@ export interface Document {
 	ends: number[];
 	/** The block's version, or the summary's text. */
 	version: number | string | undefined;
+	/** How many redactions the tree knew of. */
+	redactions: number;
 	/** Set once another extension has changed the text, which is then a new document. */
 	isStale: boolean;
 	/** For a reply's text, the short prompt that follows it. */
@@ -47,6 +49,7 @@ export interface Document {
 
 export class PassageIndex {
 	readonly tree: Tree;
+	readonly reader: Reader;
 	/** Here, number `2n + 1` is passage `n`, and `2n` is the label of the document that starts with that passage. */
 	readonly words = new WordIndex();
 	/** By passage. */
@@ -56,21 +59,27 @@ export class PassageIndex {
 	readonly passageCounts = { said: 0, stale: 0 };
 	/** By block or by summary. */
 	readonly #current = new Map<object, Document>();
+	/** The numbers of the steps that the reader may not read yet. */
+	readonly #unread = new Set<number>();
 	#revision = 0;
 
-	constructor(tree: Tree) {
+	constructor(tree: Tree, reader: Reader) {
 		this.tree = tree;
+		this.reader = reader;
 	}
 
 	/** Takes in what has changed, without holding pi's thread for long. */
 	async update(signal?: AbortSignal): Promise<void> {
 		const { tree } = this;
 		const slice = new TimeSlice(SLICE_MS);
+		for (const step of [...this.#unread]) {
+			if (this.#unread.delete(step)) this.#addStep(step);
+			if (slice.isOver) await slice.next(signal);
+		}
 		while (this.#revision < tree.changeLog.length) {
 			const id = tree.changeLog[this.#revision++] as string;
-			const node = id === tree.changeLog[this.#revision] ? undefined : tree.node(id);
-			if (!node || !("blocks" in node)) continue;
-			for (const block of node.blocks) this.#addBlock(block);
+			if (id === tree.changeLog[this.#revision] || id.includes("-")) continue;
+			this.#addStep(stepNumber({ id }));
 			if (slice.isOver) await slice.next(signal);
 		}
 		for (const summary of tree.summaries) {
@@ -82,13 +91,31 @@ export class PassageIndex {
 	}
 
 	textOf({ block, version }: Document): string {
-		return block ? searchedText(this.tree, block) : String(version);
+		return block ? searchedText(this.tree, block, this.reader) : String(version);
+	}
+
+	/**
+	 * Indexes again those of these documents that a newer redaction may have changed, and says whether there were any.
+	 * Doing so for every document at each redaction would take too long.
+	 */
+	refresh(documents: Document[]): boolean {
+		const { size } = this.tree.redactions;
+		const outdated = new Set(this.reader === "user" ? [] : documents.filter(({ redactions }) => redactions < size));
+		for (const { block } of outdated) if (block) this.#addBlock(block);
+		return outdated.values().some(({ isStale }) => isStale);
+	}
+
+	#addStep(step: number): void {
+		if (!this.tree.mayRead(step, this.reader)) return void this.#unread.add(step);
+		for (const block of this.tree.step(step).blocks) {
+			const known = this.#current.get(block);
+			if (!known || known.version !== block.version) this.#addBlock(block);
+		}
 	}
 
 	#addBlock(block: Block): void {
 		const { tree } = this;
-		const known = this.#current.get(block);
-		if ((known && known.version === block.version) || block.kind === "image" || isRecall(block)) return;
+		if (block.kind === "image" || isRecall(block)) return;
 		const source = SOURCES[block.kind];
 		const isFile = isRead(block);
 		// A read's path is the label of its output, which is what a search for that path wants.
@@ -96,8 +123,13 @@ export class PassageIndex {
 		const kind = source === "user" || source === "agent" || source === "thinking" ? "said" : isFile ? "file" : "other";
 		const { id, version } = block;
 		const step = stepNumber(block);
-		const label = tree.callOf(block)?.label ?? "";
-		const document = this.#add(block, { id, source, kind, step, label, version }, searchedText(tree, block), block);
+		const label = masked(tree, tree.callOf(block)?.label ?? "", this.reader);
+		const document = this.#add(
+			block,
+			{ id, source, kind, step, label, version },
+			searchedText(tree, block, this.reader),
+			block,
+		);
 		if (isFile ? !block.error : source === "call" && /^write$/i.test(block.tool ?? "")) this.files.push(document);
 		if (source !== "user" || block.tokens > ANSWER_TOKENS) return;
 		for (const before of tree.steps[step - 2]?.blocks ?? []) {
@@ -108,7 +140,7 @@ export class PassageIndex {
 
 	#add(
 		key: object,
-		{ id, source, kind, step, label, version }: Omit<Document, "block" | "first" | "ends" | "isStale" | "answer">,
+		{ id, source, kind, step, label, version }: Pick<Document, "id" | "source" | "kind" | "step" | "label" | "version">,
 		text: string,
 		block?: Block,
 	): Document {
@@ -120,7 +152,8 @@ export class PassageIndex {
 		const ends = text ? passageEnds(text, source !== "output" && source !== "call") : [0];
 		const first = this.documents.length;
 		const answer = former?.answer;
-		const document = { id, block, source, kind, step, label, version, first, ends, isStale: false, answer };
+		const redactions = this.tree.redactions.size;
+		const document = { id, block, source, kind, step, label, version, first, ends, redactions, isStale: false, answer };
 		this.#current.set(key, document);
 		if (kind === "said") this.passageCounts.said += ends.length;
 		this.words.add(2 * first, label, 0, label.length);
@@ -133,13 +166,14 @@ export class PassageIndex {
 	}
 }
 
-const indexes = new WeakMap<Tree, PassageIndex>();
+const indexes = { user: new WeakMap<Tree, PassageIndex>(), recall: new WeakMap<Tree, PassageIndex>() };
 
 /** A tree's index is built at first use, and again once most of it is stale. */
-export async function updatedIndex(tree: Tree, signal?: AbortSignal): Promise<PassageIndex> {
-	const known = indexes.get(tree);
-	const index = known && known.passageCounts.stale <= known.documents.length / 2 ? known : new PassageIndex(tree);
-	indexes.set(tree, index);
+export async function updatedIndex(tree: Tree, reader: Reader, signal?: AbortSignal): Promise<PassageIndex> {
+	const known = indexes[reader].get(tree);
+	const isUsable = known && known.passageCounts.stale <= known.documents.length / 2;
+	const index = isUsable ? known : new PassageIndex(tree, reader);
+	indexes[reader].set(tree, index);
 	await index.update(signal);
 	return index;
 }

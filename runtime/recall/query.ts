@@ -6,9 +6,11 @@ const OUTER_PUNCTUATION = /^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}]+$/gu;
 /** English words that are rare in code, and so would pass for telling ones. Other languages' are found by frequency. */
 const FUNCTION_WORDS = new Set(
 	(
-		"a about also an and any are as at be been but by can could did do does for from had has have how i if in into " +
-		"is it it's its just let let's me my of on or our please should so than that the their them then there these " +
-		"they this to us was we were what what's when where which who why will with would you your"
+		"a about again already also am an and any are as at be because been being but by can could did do does doing " +
+		"for from had has have he here hmm how i i'd i'll i'm i've if in into is it it's its just let let's " +
+		"like maybe me might my now of ok okay on or our please really shall she should so some sorry still sure than " +
+		"thanks that that's the their them then there there's these they this those to too us very want was we we'll " +
+		"we're were what what's whats when where whether which who why will with would yeah yes you you're your"
 	).split(" "),
 );
 

@@ -34,13 +34,13 @@ export async function recall(tree: Tree, request: RecallRequest, signal?: AbortS
 		throw new Error(`There is no ${request.id}: s${address.first} has ${plural(blocks.length, "block")}.`);
 
 	const images = (block ? [block] : blocks).flatMap((each) => {
-		const content = tree.contentOf(each);
+		const content = tree.contentOf(each, "recall");
 		return typeof content === "object" && "data" in content
 			? [{ type: "image" as const, data: content.data, mimeType: content.mimeType }]
 			: [];
 	});
-	const body = block ? tree.textOf(block) : transcriptOf(tree, tree.stepsIn(address));
-	const title = block ? `${block.id}, ${titleOf(tree, block)}` : `s${address.first}`;
+	const body = block ? tree.textOf(block, "recall") : transcriptOf(tree, tree.stepsIn(address));
+	const title = block ? `${block.id}, ${tree.redactions.apply(titleOf(tree, block))}` : `s${address.first}`;
 	const answer = paged(tree, request, title, body, block && firstLineOf(tree, block));
 	return [...answer, ...((page ?? 1) === 1 ? images.slice(0, PAGE.images) : [])];
 }

@@ -1,12 +1,12 @@
 // What `recall` answers to a query.
 import type { Address } from "../../protocol/ids.ts";
-import { hitsWithin, quoteHits } from "../../protocol/kit/hits.ts";
+import { hitsWithin, isFolded, quoteHits } from "../../protocol/kit/hits.ts";
 import { oneLine } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { plural } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
-import { isFolded, search } from "./search.ts";
+import { search } from "./search.ts";
 
 const PAGE = { tokens: 1270, minTokens: 600, budgetShare: 0.1, hits: 24 };
 /** How much a block counts that the model can still see. It is found, but after what is folded. */

@@ -1,12 +1,13 @@
 // Search by passage, for `recall`, the maps and conductors.
-import { type Address, blockIndex, stepNumber } from "../../protocol/ids.ts";
+import { type Address, blockIndex } from "../../protocol/ids.ts";
+import { isFolded } from "../../protocol/kit/hits.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { countLines, titleOf } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
 import { type Candidate, candidatesFor, documentsHolding, type QueryTerm } from "./candidates.ts";
 import { type Document, type PassageIndex, updatedIndex } from "./passage-index.ts";
-import { firstLineOf } from "./passages.ts";
+import { firstLineOf, masked } from "./passages.ts";
 import { parseQuery, type QueryWord } from "./query.ts";
 import { type Passage, type Ranked, rank } from "./rank.ts";
 import { termsOf, WORD } from "./terms.ts";
@@ -23,45 +24,43 @@ export interface SearchOptions {
 	preference?(block: Block): number;
 	/** Whether to search compactions' summaries too. Default: true. */
 	summaries?: boolean;
-	/** The map also searches the steps that other extensions' hooks have not seen yet. */
+	/** Searches the text as the maps show it, and not as the agent may read it. */
 	isForUser?: boolean;
 	limit?: number;
 	signal?: AbortSignal;
 }
 
-export const isFolded = (tree: Tree, block: Block): boolean =>
-	block.state === "folded" || tree.coverOf(stepNumber(block)) !== undefined;
-
 const termsIn = (words: QueryWord[]): string[] => [...new Set(words.flatMap(({ terms }) => terms))];
 
 /** The passages that match a query best, the best first. */
 export async function search(tree: Tree, query: string, options: SearchOptions = {}): Promise<Hit[]> {
-	return searchIn(await updatedIndex(tree, options.signal), query, options);
+	return searchIn(await updatedIndex(tree, options.isForUser ? "user" : "recall", options.signal), query, options);
 }
 
 export function searchIn(index: PassageIndex, query: string, options: SearchOptions): Hit[] {
-	const { tree } = index;
 	const words = parseQuery(query);
-	const preference = (document: Document): number => preferenceFor(tree, document, options);
+	const preference = (document: Document): number => preferenceFor(document, options);
 	const { candidates, terms } = candidatesFor(index, termsIn(words), CANDIDATES.checked, preference);
 	const file = index.files.findLast((document) => isNamed(document, query.trim()) && preference(document) > 0);
+
+	const all = file ? ledBy(file, candidates) : candidates;
+	if (index.refresh(all.map(({ document }) => document))) return searchIn(index, query, options);
 
 	const texts = new Map<Document, string>();
 	const wholeText = (document: Document): string =>
 		texts.get(document) ?? (texts.set(document, index.textOf(document)).get(document) as string);
-	const passages = (file ? ledBy(file, candidates) : candidates).map((candidate) => ({
+	const passages = all.map((candidate) => ({
 		...candidate,
 		text: wholeText(candidate.document).slice(candidate.start, candidate.end),
 	}));
 	return rank(withPhrasesFirst(passages, query, words).slice(0, CANDIDATES.ranked), terms)
 		.take(options.limit ?? DEFAULT_LIMIT)
-		.map((ranked) => hitFor(tree, ranked, wholeText(ranked.document), words, terms))
+		.map((ranked) => hitFor(index, ranked, wholeText(ranked.document), words, terms))
 		.toArray();
 }
 
-function preferenceFor(tree: Tree, { block, step }: Document, options: SearchOptions): number {
-	const { within, preference, summaries = true, isForUser } = options;
-	if (step > tree.screened && !isForUser) return 0;
+function preferenceFor({ block, step }: Document, options: SearchOptions): number {
+	const { within, preference, summaries = true } = options;
 	if (!block) return Number(summaries && (!within || (within.first === 1 && step <= within.last)));
 	if (within && (step < within.first || step > within.last)) return 0;
 	if (within?.kind === "block" && within.index !== blockIndex(block.id)) return 0;
@@ -100,7 +99,13 @@ function withPhrasesFirst(passages: Passage[], query: string, words: QueryWord[]
 	return passages.sort((a, b) => b.coverage - a.coverage);
 }
 
-function hitFor(tree: Tree, passage: Ranked, whole: string, words: QueryWord[], terms: QueryTerm[]): Hit {
+function hitFor(
+	{ tree, reader }: PassageIndex,
+	passage: Ranked,
+	whole: string,
+	words: QueryWord[],
+	terms: QueryTerm[],
+): Hit {
 	const { document, text, start, end, score } = passage;
 	const { id, block, source, label } = document;
 	const inOrder = ` ${passage.parts.join(" ")} `;
@@ -116,7 +121,7 @@ function hitFor(tree: Tree, passage: Ranked, whole: string, words: QueryWord[], 
 	return {
 		id,
 		source,
-		title: block && ["call", "output", "note"].includes(source) ? titleOf(tree, block) : "",
+		title: block && ["call", "output", "note"].includes(source) ? masked(tree, titleOf(tree, block), reader) : "",
 		text,
 		start,
 		rest: whole.length - end,
@@ -130,9 +135,9 @@ function hitFor(tree: Tree, passage: Ranked, whole: string, words: QueryWord[], 
 	};
 }
 
-/** The ids of the blocks that hold all of a query's terms, in whatever passages, the newest first. */
+/** For the maps: the ids of the blocks that hold all of a query's terms, in whatever passages, the newest first. */
 export async function blocksHolding(tree: Tree, query: string, signal?: AbortSignal): Promise<string[]> {
-	const index = await updatedIndex(tree, signal);
+	const index = await updatedIndex(tree, "user", signal);
 	return documentsHolding(index, termsIn(parseQuery(query))).flatMap(({ block }) => block?.id ?? []);
 }
 

@@ -12,7 +12,7 @@ export function editsForKeptRecalls(tree: Tree): Edit[] {
 	return arrived
 		.filter((block) => {
 			const call = isRecall(block) && !block.error && !block.by ? tree.callOf(block) : undefined;
-			return call && JSON.parse(tree.textOf(call)).keep === true;
+			return call && JSON.parse(tree.textOf(call, "user")).keep === true;
 		})
 		.map(({ id }) => ({ op: "unfold", id, reason: "kept by recall" }));
 }

@@ -11,7 +11,7 @@ const MAX_PLACES = 20;
 const MASK = /redact|\*{3}|█|•{3}|[xX]{6}|[[<{](?:hidden|secret|masked|removed|[A-Z][A-Z\d_: -]{3,})[\]>}]/i;
 
 /** A file's lines; `absent` if there is no such file, and undefined if it cannot be checked. */
-async function linesOnDisk(path: string): Promise<string[] | "absent" | undefined> {
+export async function linesOnDisk(path: string): Promise<string[] | "absent" | undefined> {
 	try {
 		const stats = await stat(path);
 		return stats.isFile() && stats.size <= MAX_BYTES ? linesOf(await readFile(path, "utf8")) : undefined;

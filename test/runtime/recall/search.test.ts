@@ -119,9 +119,29 @@ test("a search follows what other extensions change", async () => {
 	const live = folded(step(bash("make", "error: missing libfoo")));
 	await ask(live, "libfoo");
 	const messages = JSON.stringify(live.branch.items.map((item) => item.original));
-	live.screen(JSON.parse(messages.replaceAll("libfoo", "hidden")));
+	live.beginRequest(JSON.parse(messages.replaceAll("libfoo", "hidden")));
 	expect(await ask(live, "libfoo")).toContain("Nothing");
 	expect(await ask(live, "hidden")).toContain("error: missing hidden");
+});
+
+test("a word that is redacted later is not found or quoted, in output, calls or titles", async () => {
+	const live = folded(
+		step(bash("login --key sk4471secret", `${lines(40, () => "key sk4471secret is set")}\nlogin done`)),
+	);
+	expect(await ask(live, "login key")).toContain("sk4471secret");
+	live.tree.redactions.add({ words: ["sk4471secret"], passages: [] });
+	expect(await ask(live, "login key")).toContain("\nkey [redacted] is set\n");
+	expect(await ask(live, "login key")).not.toContain("secret");
+	expect(await ask(live, "sk4471secret")).toContain("Nothing");
+});
+
+test("a step is searched for the agent only once other extensions' hooks have seen it", async () => {
+	const live = folded(reply("Hello."));
+	for (const message of reply("The egret flies.")) live.log.push({ type: "message", message });
+	live.catchUp();
+	expect(await ids(live, "egret")).toEqual([]);
+	expect(await search(live.tree, "egret", { isForUser: true })).toHaveLength(1);
+	expect(await ids(live.add(), "egret")).toHaveLength(1);
 });
 
 test("an answer keeps to its size, later pages bring other passages, and an id narrows the search", async () => {

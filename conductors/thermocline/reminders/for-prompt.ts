@@ -1,0 +1,99 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import {
+	type Block,
+	clip,
+	foldedByUser,
+	type Hit,
+	type Host,
+	hitsWithin,
+	isBlock,
+	isFolded,
+	isRead,
+	isWriting,
+	oneLine,
+	quoteHits,
+	rangeId,
+	stepNumber,
+} from "../../../protocol/sdk.ts";
+import { linesOnDisk } from "../../shared/working-set/disk.ts";
+
+export interface Reminder {
+	text: string;
+	/** For the user. */
+	reason: string;
+}
+
+/**
+ * A prompt is about the past if a folded passage passes one of these tests. `lead` is its score over that of the best
+ * unfolded passage. Most prompts are about the work in view, and get no reminder.
+ */
+export const ABOUT_THE_PAST = [
+	{ onlySaid: true, lead: 0.95, rarity: 1, share: 0.12 },
+	{ onlySaid: true, lead: 0.6, rarity: 0.8, share: 0.35 },
+	{ onlySaid: false, lead: 0.95, rarity: 1, share: 0.3 },
+];
+/** What a passage needs to be quoted, as shares of that passage's figures. One must reach `leadingScore`. */
+export const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.5 };
+const HITS = 40;
+const MAX_QUERY_CHARS = 4000;
+const REASON_CHARS = 120;
+
+export async function reminderForPrompt(host: Host, prompt: Block, tokens: number): Promise<Reminder | undefined> {
+	const { tree } = host;
+	const last = stepNumber(prompt) - 1;
+	const [text = ""] = await host.text([prompt.id]);
+	if (last < 1) return undefined;
+	const hits = await host.search(clip(text, MAX_QUERY_CHARS), { within: rangeId({ first: 1, last }), limit: HITS });
+	const isUsers = foldedByUser(tree);
+	const found = hits.flatMap((hit) => {
+		const block = tree.node(hit.id);
+		return block && isBlock(block) && !isUsers(block) ? { hit, block } : [];
+	});
+	const { folded = [], unfolded = [] } = Object.groupBy(found, ({ block }) =>
+		isFolded(tree, block) ? "folded" : "unfolded",
+	);
+	const present = unfolded[0]?.hit.score ?? 0;
+	const best = folded.find(({ hit }) => isAboutThePast(hit, present))?.hit;
+	if (!best) return undefined;
+
+	const unseen = folded.filter(
+		({ hit }) => !hit.inView && isWorthQuoting(hit, best) && !text.includes(hit.text.trim()),
+	);
+	const areCurrent = await Promise.all(unseen.map(({ hit, block }) => isCurrent(host, hit, block)));
+	const current = unseen.filter((_, index) => areCurrent[index]).map(({ hit }) => hit);
+	const quoted = hitsWithin(current, tokens);
+	const isUseful = quoted.some(({ score }) => score >= best.score * QUOTED.leadingScore);
+	if (!isUseful) return undefined;
+	return {
+		text: quoteHits(quoted.toSorted((a, b) => stepNumber(a) - stepNumber(b))),
+		reason: `the prompt touches ${best.id}, which is folded: ${oneLine(best.matched.join(", "), REASON_CHARS)}`,
+	};
+}
+
+const isSaid = ({ source }: Hit): boolean => source !== "output" && source !== "call";
+
+const isAboutThePast = (hit: Hit, present: number): boolean =>
+	ABOUT_THE_PAST.some(
+		({ onlySaid, lead, rarity, share }) =>
+			(isSaid(hit) || !onlySaid) && hit.score >= present * lead && hit.rarity >= rarity && hit.share >= share,
+	);
+
+/** The user's short answer has none of the words of its question, and is quoted all the same. */
+const isWorthQuoting = (hit: Hit, best: Hit): boolean =>
+	hit.score >= best.score * QUOTED.score &&
+	(hit.source === "user" || hit.rarity >= best.rarity * (isSaid(hit) ? QUOTED.saidRarity : QUOTED.toolRarity));
+
+/** False for a passage of a file that the file may no longer hold. */
+async function isCurrent({ tree, capabilities: { cwd } }: Host, hit: Hit, block: Block): Promise<boolean> {
+	if (isWriting(block)) return false;
+	const path = isRead(block) && !block.error ? tree.callOf(block)?.label : undefined;
+	if (!path) return true;
+	const file = cwd && resolve(cwd, path);
+	const lines = file ? await linesOnDisk(file) : undefined;
+	if (Array.isArray(lines)) return lines.join("\n").includes(hit.text.replaceAll("\r\n", "\n").trim());
+	// Where even its folder is missing, the tools work on another machine, and only the session tells of changes.
+	if (file && existsSync(dirname(file))) return false;
+	const later = tree.steps.slice(stepNumber(block));
+	return !later.some(({ blocks }) => blocks.some((each) => each.label === path && isWriting(each)));
+}
