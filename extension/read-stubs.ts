@@ -22,8 +22,9 @@ function earlierRead(tree: Tree, call: Block): Block | undefined {
 		.slice(0, Math.min(tree.screened, stepNumber(call) - 1))
 		.flatMap((step) => step.blocks)
 		.filter((block) => block.kind === "result" && isRead(block) && !block.error)
-		.filter((block) => tree.callOf(block)?.label === call.label && !isStub(tree.textOf(block)));
-	const isRepeat = (block: Block): boolean => tree.textOf(tree.callOf(block) ?? block) === tree.textOf(call);
+		.filter((block) => tree.callOf(block)?.label === call.label && !isStub(tree.textOf(block, "recall")));
+	const isRepeat = (block: Block): boolean =>
+		tree.textOf(tree.callOf(block) ?? block, "user") === tree.textOf(call, "user");
 	return reads.findLast(isRepeat) ?? reads.toSorted((a, b) => a.tokens - b.tokens).at(-1);
 }
 
@@ -37,8 +38,7 @@ export function fillReadStubs({ pi, guarded }: PiScope, session: Session): void 
 		const { tree, branch } = session;
 		const call = branch.itemsIn(tree.steps.length)[0]?.blocks.find(({ key }) => key === message.toolCallId)?.block;
 		const earlier = call?.label && isRead(call) ? earlierRead(tree, call) : undefined;
-		if (!earlier || tree.isWithheld(stepNumber(earlier))) return undefined;
-		if (earlier.state !== "folded" && !tree.coverOf(stepNumber(earlier))) return undefined;
+		if (!earlier || (earlier.state !== "folded" && !tree.coverOf(stepNumber(earlier)))) return undefined;
 		const text = EARLIER + tree.textOf(earlier, "recall").replace(EARLIER, "");
 		return { message: { ...message, content: [part, { type: "text", text }] } };
 	};

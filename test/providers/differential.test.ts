@@ -77,7 +77,8 @@ const SCENARIOS: Record<string, Scenario> = {
 		vendor: "openaiCompatible",
 		quirks: { maxTokens: 20_000, cutsReplies: true },
 		settings: { accordion: { budget: "100%" } },
-		tokens: { file: 3800, answer: 19_000 },
+		tokens: { answer: 20_000 },
+		steps: 11,
 		check: ({ cuts }) => expect(cuts).toBeGreaterThan(0),
 	},
 	"a limit on images that pi does not know": {
