@@ -32,7 +32,7 @@ export {
 	sliceWhole,
 } from "./kit/text.ts";
 export { isRead, isRecall, isWriting } from "./kit/tools.ts";
-export type { Capabilities } from "./methods.ts";
+export type { Capabilities, Prices } from "./methods.ts";
 export type { Mirror } from "./mirror.ts";
 export type { Actor, Block, Diff, Group, Node, Step, Totals } from "./nodes.ts";
 export { fullSize, isBlock, REMINDER_TOKENS, rangeOf, sizeOf } from "./outline.ts";

@@ -1,6 +1,6 @@
 // Tool results with the calls that they answer, and their digests.
 
-import { type Block, excerpt, type Host, textsOf } from "../../protocol/sdk.ts";
+import { type Block, excerpt, type Host, isRead, textsOf } from "../../protocol/sdk.ts";
 import { type Allowance, cutOutput } from "./output/index.ts";
 import { type Source, skeletonOf, sourceIn } from "./skeleton/index.ts";
 
@@ -35,8 +35,10 @@ const extentOf = ({ title, text }: Result): string => `${title}: ${text.trimEnd(
 export async function fileDigest(result: Result, tokens: number): Promise<string> {
 	const { source, text } = result;
 	const skeleton = source && (await skeletonOf(text, source, tokens));
-	if (!skeleton) return `${extentOf(result)}\n${excerpt(text, tokens / 2, "file")}`;
-	const shift = source.firstLine > 1 ? ` (line ${source.firstLine} is recall's line 1)` : "";
+	if (!skeleton)
+		return `${extentOf(result)}\n${excerpt(text, tokens / 2, "file", isRead(result.block) ? source?.firstLine : 1)}`;
+	// `recall` numbers a read by the file's lines, and a command's output from 1.
+	const shift = source.firstLine > 1 && !isRead(result.block) ? ` (line ${source.firstLine} is recall's line 1)` : "";
 	return `${extentOf(result)}, as a skeleton. For a body, read or recall its lines${shift}.\n${excerpt(skeleton, tokens * 2, "file")}`;
 }
 

@@ -28,6 +28,7 @@ const HORIZON = { tokens: 400_000, steps: 1500 };
 const MAX_BLOCK_TOKENS = 1_000_000;
 /** Of all the session's sentences, the best are remembered up to this many budgets. */
 const REMEMBERED_BUDGETS = 0.6;
+const REREAD_AT_GROWTH = 1.5;
 /** The most that each part takes of the digests' room. The record has the rest. */
 const SHARE = { open: 0.08, fileList: 0.03, files: 0.3 };
 /** The record keeps this much of its room however long the prompts are. */
@@ -59,19 +60,27 @@ export class SessionMemory {
 	#seen: SeenText | undefined;
 	/** For each step that has been read. */
 	#versions: number[] = [];
+	/** The lowest budget under which sentences were let go. */
+	#prunedAt = Number.POSITIVE_INFINITY;
 
 	/** Forgets everything if text that was read has changed, and says so. Call it with every diff. */
 	forgetIfChanged({ steps, reset }: Diff): boolean {
 		const hasChanged = (step: Step): boolean =>
 			(this.#versions[stepNumber(step) - 1] ?? versionOf(step)) !== versionOf(step);
 		if (!reset && !steps.some(hasChanged)) return false;
-		[this.#reader, this.#seen, this.#versions] = [new RecordReader(), undefined, []];
+		this.#forget();
 		return true;
 	}
 
-	/** Reads the steps that are new. */
+	#forget(): void {
+		[this.#reader, this.#seen, this.#versions] = [new RecordReader(), undefined, []];
+		this.#prunedAt = Number.POSITIVE_INFINITY;
+	}
+
+	/** Reads the steps that are new, or all of them if there is room again for sentences that were let go. */
 	async catchUp(host: Host): Promise<SeenText> {
 		const { tree } = host;
+		if (tree.budget > this.#prunedAt * REREAD_AT_GROWTH) this.#forget();
 		const horizon = horizonOf(tree);
 		const seen = this.#seen ?? new SeenText(host.capabilities.cwd);
 		this.#seen = seen;
@@ -82,7 +91,7 @@ export class SessionMemory {
 			this.#reader.read(tree, step, textOf);
 			if (stepNumber(step) >= horizon) seen.take(tree, step, textOf);
 		});
-		this.#reader.keepBest(tree.budget * REMEMBERED_BUDGETS);
+		if (this.#reader.keepBest(tree.budget * REMEMBERED_BUDGETS)) this.#prunedAt = Math.min(this.#prunedAt, tree.budget);
 		seen.forgetBefore(horizon);
 		return seen;
 	}

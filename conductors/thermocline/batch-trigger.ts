@@ -1,57 +1,89 @@
 // When to fold. Every request pays to read text that a batch would remove, and a batch pays once to cache what stays.
-import { type Mirror, sizeOf } from "../../protocol/sdk.ts";
+import { type Capabilities, type Mirror, type Prices, sizeOf } from "../../protocol/sdk.ts";
 import { digestRoom, fixedTokens } from "./batch.ts";
 import { rangesToFold } from "./group-layout.ts";
+import { notesTokens } from "./notes.ts";
 
-/** Prices in input tokens, as at Anthropic. */
-const PRICE = { cached: 0.1, rewritten: 1.15 };
-/** A batch also drops reasoning and detail, so reading must have cost this multiple of its price. */
-const RELUCTANCE = 2.5;
+/** For a model without prices, these proportions stand in. On a local server they are a matter of time. */
+const USUAL_PRICES: Prices = { input: 1, output: 0, cacheRead: 0.1, cacheWrite: 1.25, tiers: [] };
+/** A batch also drops reasoning and detail, so reading must have cost this multiple of what the batch costs. */
+const RELUCTANCE = { priced: 1.3, unpriced: 2.5 };
 /** From this share of the budget a batch is due whatever it costs, so that it lands before a request must wait. */
 const FORCE_AT_SHARE = 0.99;
 /** An early batch frees at least this multiple of its digests, or of this share of the budget. */
-const MIN_GAIN = { factor: 1.5, budgetShare: 0.15 };
+const MIN_GAIN = { factor: 1.5, budgetShare: 0.15, tokens: 10_000 };
+/** Early batches are at least this many requests apart, even where they cost nothing. */
+const MIN_REQUESTS = 30;
 /** A forced batch frees at least this share of the budget, or it would come again at once. */
 const MIN_RELIEF = 0.04;
 /** About how much of newly folded steps their digest keeps. */
 const KEPT_SHARE = 0.25;
 /** A batch is near at this urgency, or when this share of the tail is all the room that is left. */
-const NEAR = { urgency: 0.8, tailShare: 0.55 };
+const NEAR = { urgency: 0.85, tailShare: 0.55 };
+/** From this urgency, a batch is brought forward to a request that misses the cache anyway. */
+const URGENCY_AT_MISS = 0.5;
+/** Staying under a dearer tier pays if a batch leaves the request below this share of it. */
+const TIER_SHARE = 0.7;
 
-/** `forced` cannot wait for notes. */
+/** A batch that is `due` waits for its notes. One that is `forced` does not. */
 export type Need = "none" | "near" | "due" | "forced";
 
 export class BatchTrigger {
-	#cacheCostSoFar = 0;
+	/** What requests have paid, since the last batch, for text that a batch would have removed. */
+	#costSoFar = 0;
+	#requests = 0;
 	#sent = 0;
+	#prices = "";
 
 	/** Call it once a turn. */
-	need(tree: Mirror): Need {
-		const { tokens, budget, sent, tail } = tree.totals;
-		const ranges = rangesToFold(tree);
-		const fixed = fixedTokens(tree, ranges);
-		const foldable = ranges.flatMap((range) => tree.visible(range));
-		const present = foldable.reduce((sum, node) => sum + (node.kind === "group" ? sizeOf(node) : 0), 0);
-		const digests = Math.min(
-			present + (tokens - fixed - present) * KEPT_SHARE,
-			Math.max(present, digestRoom(tree, ranges).tokens),
-		);
-		const gain = tokens - fixed - digests;
-		if (sent !== this.#sent) this.#cacheCostSoFar += gain * PRICE.cached;
+	need(tree: Mirror, { prices: known, notes, cacheMiss }: Capabilities): Need {
+		const { tokens, budget, sent, tail, scale } = tree.totals;
+		const prices = known ?? USUAL_PRICES;
+		const { cacheRead, cacheWrite, output } = prices.tiers.findLast(({ above }) => tokens * scale > above) ?? prices;
+		// Another model's money says nothing of this one's.
+		if (JSON.stringify(prices) !== this.#prices) this.#costSoFar = 0;
+		this.#prices = JSON.stringify(prices);
+
+		const { after, digests } = forecast(tree);
+		const gain = tokens - after;
+		if (sent !== this.#sent) {
+			this.#costSoFar += gain * cacheRead;
+			this.#requests++;
+		}
 		this.#sent = sent;
 		if (tokens <= budget && gain < budget * MIN_RELIEF) return "none";
-		const room = budget * FORCE_AT_SHARE - tokens;
-		const urgency = Math.min(
-			this.#cacheCostSoFar / ((fixed + digests) * PRICE.rewritten * RELUCTANCE),
-			gain / (Math.max(digests, budget * MIN_GAIN.budgetShare) * MIN_GAIN.factor),
+
+		const tier = prices.tiers.find(
+			({ above, cacheRead }) => cacheRead > prices.cacheRead && after * scale < above * TIER_SHARE,
 		);
-		if (room <= 0) return "forced";
+		const room = Math.min(budget, (tier?.above ?? Number.POSITIVE_INFINITY) / scale) * FORCE_AT_SHARE - tokens;
+		const batchCost =
+			after * (cacheWrite - cacheRead) + (notes && known ? tokens * cacheRead + notesTokens(tree) * output : 0);
+		const urgency = Math.min(
+			batchCost > 0 ? this.#costSoFar / (batchCost * RELUCTANCE[known ? "priced" : "unpriced"]) : 1,
+			gain / (Math.max(digests, Math.min(budget * MIN_GAIN.budgetShare, MIN_GAIN.tokens)) * MIN_GAIN.factor),
+			this.#requests / MIN_REQUESTS,
+		);
+		if (room <= 0 || (cacheMiss && urgency >= URGENCY_AT_MISS)) return "forced";
 		if (urgency >= 1) return "due";
 		return urgency >= NEAR.urgency || room <= Math.min(tail * NEAR.tailShare, gain) ? "near" : "none";
 	}
 
 	/** The groups have changed, so the cache has been written anew. */
 	restart(): void {
-		this.#cacheCostSoFar = 0;
+		this.#costSoFar = 0;
+		this.#requests = 0;
 	}
+}
+
+/** About how large the request, and its digests, would be after a batch. */
+function forecast(tree: Mirror): { after: number; digests: number } {
+	const ranges = rangesToFold(tree);
+	const fixed = fixedTokens(tree, ranges);
+	const groups = ranges.flatMap((range) => tree.visible(range)).filter(({ kind }) => kind === "group");
+	const present = groups.reduce((sum, group) => sum + sizeOf(group), 0);
+	const grown = present + (tree.tokens - fixed - present) * KEPT_SHARE;
+	const { tokens, most } = digestRoom(tree, ranges);
+	const digests = Math.min(grown, Math.max(present, tokens), most);
+	return { after: fixed + digests, digests };
 }

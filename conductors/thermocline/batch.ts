@@ -3,6 +3,7 @@ import {
 	digestTokens,
 	type Edit,
 	ends,
+	fold,
 	group,
 	type Host,
 	type Mirror,
@@ -12,7 +13,7 @@ import {
 	textsOf,
 } from "../../protocol/sdk.ts";
 import type { SessionMemory } from "../shared/session-memory.ts";
-import { FOREIGN_SHARE, isSummary, rangesToFold, roomFor } from "./group-layout.ts";
+import { blocksToFold, FOREIGN_SHARE, isSummary, rangesToFold, roomFor } from "./group-layout.ts";
 
 /** Digests fill `share` of the room that can be folded, up to `upTo` tokens of room, and `beyond` of the rest. */
 const DIGESTS = {
@@ -35,7 +36,9 @@ const REASONS = {
 
 /** What a request holds besides what a batch would fold. */
 export const fixedTokens = (tree: Mirror, ranges: Range[]): number =>
-	ranges.reduce((tokens, range) => tokens - tree.sizeIn(range), tree.tokens);
+	ranges.reduce((tokens, range) => tokens - tree.sizeIn(range), tree.tokens - looseTokens(tree));
+
+const looseTokens = (tree: Mirror): number => blocksToFold(tree).reduce((sum, block) => sum + block.tokens, 0);
 
 /** What all digests together should take after a batch, and the most that they may. */
 export function digestRoom(tree: Mirror, ranges: Range[]): { tokens: number; most: number } {
@@ -51,9 +54,9 @@ export async function planBatch(host: Host, memory: SessionMemory, notes: string
 	const old = await host.text(ranges.map(rangeId), { form: "digest" });
 
 	let unplaced = state;
-	let tokens = tree.tokens;
-	const edits: Edit[] = [];
-	const fold = (range: Range, digest: string, reason: string): boolean => {
+	let tokens = tree.tokens - looseTokens(tree);
+	const edits = blocksToFold(tree).map((block) => fold(block, { reason: REASONS.loose }));
+	const regroup = (range: Range, digest: string, reason: string): boolean => {
 		const size = digestTokens(rangeId(range), digest);
 		const dissolving = roomFor(tree, range, size);
 		if (!dissolving) return false;
@@ -65,10 +68,10 @@ export async function planBatch(host: Host, memory: SessionMemory, notes: string
 	for (const [index, range] of [...ranges.entries()].reverse()) {
 		const record = recordOf(range);
 		const reason = old[index] ? REASONS.rewrite : tree.coverOf(range.first) ? REASONS.merge : REASONS.loose;
-		if (unplaced && fold(range, `${record}\n\n${unplaced}`, reason)) unplaced = "";
-		else if (record !== old[index]) fold(range, record, reason);
+		if (unplaced && regroup(range, `${record}\n\n${unplaced}`, reason)) unplaced = "";
+		else if (record !== old[index]) regroup(range, record, reason);
 	}
-	for (const [summary, digest] of await shortenedSummaries(host)) fold(summary, digest, REASONS.summary);
+	for (const [summary, digest] of await shortenedSummaries(host)) regroup(summary, digest, REASONS.summary);
 	return tokens < Math.max(tree.tokens, tree.budget * CEILING) ? edits : [];
 }
 

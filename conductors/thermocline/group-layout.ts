@@ -1,15 +1,19 @@
 // Which groups a batch makes: one for the steps that have left the tail, and fewer, longer ones for the distant past.
 import {
+	authorOf,
+	type Block,
 	type Edit,
 	type Group,
 	isAnswer,
 	type Mirror,
+	mayRewrite,
+	outranksConductors,
 	type Range,
 	rangeId,
 	rangeOf,
-	rankOf,
 	type Step,
 	sizeOf,
+	stepNumber,
 	ungroup,
 } from "../../protocol/sdk.ts";
 
@@ -20,12 +24,14 @@ const LIKE_LENGTH = 0.6;
 /** The user's groups, and a compaction's summary, are left as they are until they take this share of the budget. */
 export const FOREIGN_SHARE = 0.12;
 
+const SMALL_BLOCK_TOKENS = 200;
+
 const lengthOf = ({ first, last }: Range): number => last - first + 1;
 
 /** The ranges that the next batch writes digests for, in order. */
 export function rangesToFold(tree: Mirror): Range[] {
 	const nodes = tree.runs().flatMap((run) => tree.visible(run));
-	const foreign = nodes.filter((node) => node.kind === "group" && rankOf(node.by) > 1);
+	const foreign = nodes.filter((node) => node.kind === "group" && !mayRewrite(node));
 	const usersTokens = foreign.reduce((sum, node) => sum + (isSummary(node) ? 0 : sizeOf(node)), 0);
 	const spared = new Set(usersTokens <= tree.budget * FOREIGN_SHARE ? foreign : foreign.filter(isSummary));
 	for (const prompt of runningPromptsWithImages(tree)) spared.add(prompt);
@@ -41,7 +47,8 @@ export function rangesToFold(tree: Mirror): Range[] {
 	return stretches.flatMap(merged).map(({ first, last }) => ({ first, last }));
 }
 
-export const isSummary = (node: Step | Group): node is Group => node.kind === "group" && node.by === "compaction";
+export const isSummary = (node: Step | Group): node is Group =>
+	node.kind === "group" && authorOf(node) === "compaction";
 
 /** No words stand in for a picture, so the prompts of the newest run keep theirs. */
 function runningPromptsWithImages({ steps }: Mirror): Step[] {
@@ -66,24 +73,29 @@ function merged(stretch: Range[]): Range[] {
 	return first === undefined ? stretch : [...settled.slice(0, start), { first, last }, ...stretch.slice(-1)];
 }
 
+/** Large results that share a step with something pinned or protected. No group can cover them, so they fold alone. */
+export function blocksToFold(tree: Mirror): Block[] {
+	const runs = tree.runs();
+	const isGroupable = (step: number): boolean => runs.some(({ first, last }) => first <= step && step <= last);
+	return tree
+		.foldable()
+		.filter((block) => block.kind !== "prompt" && block.tokens > SMALL_BLOCK_TOKENS && !isGroupable(stepNumber(block)));
+}
+
 /**
- * A digest must be smaller than what lies directly under its group. These edits dissolve inner groups until there is
- * room for one of `tokens`, as when the budget has grown. Nothing if there can be no room.
+ * The edits that must come before a digest of `tokens` for a range; nothing if it cannot be accepted. A new group must
+ * be smaller than what is in view there, so inner groups are dissolved when the room has grown past their size.
  */
 export function roomFor(tree: Mirror, range: Range, tokens: number): Edit[] | undefined {
 	const own = tree.groups.get(rangeId(range));
-	const mayDissolve = (node: Step | Group): node is Group => node.kind === "group" && rankOf(node.by) <= 1;
-	if (own && !mayDissolve(own)) return tokens < tree.sizeIn(range) ? [] : undefined;
-	const sizeUnder = (node: Step | Group): number =>
-		node.kind === "group" && node.state === "full"
-			? tree.members(node).reduce((sum, member) => sum + sizeUnder(member), 0)
-			: sizeOf(node);
+	if (own && mayRewrite(own)) return tokens < tree.fullSizeIn(range) ? [] : undefined;
+	const mayDissolve = (node: Step | Group): node is Group => node.kind === "group" && !outranksConductors(node.by);
 	const dissolved: Group[] = [];
-	for (let members = tree.members(range); members.reduce((sum, member) => sum + sizeUnder(member), 0) <= tokens; ) {
-		const inner = members.filter(mayDissolve);
+	for (let nodes = tree.visible(range); nodes.reduce((sum, node) => sum + sizeOf(node), 0) <= tokens; ) {
+		const inner = nodes.filter(mayDissolve);
 		if (inner.length === 0) return undefined;
 		dissolved.push(...inner);
-		members = members.flatMap((member) => (mayDissolve(member) ? tree.members(member) : member));
+		nodes = nodes.flatMap((node) => (mayDissolve(node) ? tree.members(node) : node));
 	}
-	return (own && dissolved.length > 0 ? [own, ...dissolved] : dissolved).map(ungroup);
+	return dissolved.map(ungroup);
 }

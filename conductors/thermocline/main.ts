@@ -24,7 +24,7 @@ class OnBranch {
 		const notes = this.#notes;
 		if (this.#memory.forgetIfChanged(diff)) notes.forget();
 		if (diff.groups.length > 0) this.#trigger.restart();
-		const need = this.#trigger.need(tree);
+		const need = this.#trigger.need(tree, host.capabilities);
 		if (need === "near" || need === "due") notes.ask(host, signal);
 		const situation = `${tree.steps.length} ${tree.totals.tail} ${tree.tokens > tree.budget}`;
 		// The safety net's digests are short, so they are replaced at once.

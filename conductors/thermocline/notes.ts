@@ -1,5 +1,5 @@
 // The model's own notes on where the work stands. They are asked for shortly before a batch, and never waited for.
-import { charsFor, fenced, type Host, plural, sentencesIn, stepId } from "../../protocol/sdk.ts";
+import { charsFor, fenced, type Host, type Mirror, plural, sentencesIn, stepId } from "../../protocol/sdk.ts";
 
 const LENGTH = { budgetShare: 0.012, maxTokens: 2000, slack: 1.25 };
 
@@ -9,6 +9,9 @@ State: what is done, what is open or still failing, and what comes next.
 Values: exact names, paths, commands, numbers, versions, hashes and error messages, above all those that only a tool's output showed.
 Decisions and dead ends: what was chosen, ruled out or tried in vain, with the reason, wherever your replies do not say so or a later step reversed them.
 Keep whatever still holds in earlier notes. Do not copy the user's prompts or file text. Say nothing that the session does not show, and never give a tool's output as the user's wish.`;
+
+export const notesTokens = (tree: Mirror): number =>
+	Math.ceil(Math.min(tree.budget * LENGTH.budgetShare, LENGTH.maxTokens));
 
 export class Notes {
 	/** The notes for the coming batch, once they are written. */
@@ -31,7 +34,7 @@ export class Notes {
 	ask(host: Host, signal: AbortSignal): void {
 		if (this.#asking || !host.capabilities.notes) return;
 		const asking = new AbortController();
-		const maxTokens = Math.ceil(Math.min(host.tree.budget * LENGTH.budgetShare, LENGTH.maxTokens));
+		const maxTokens = notesTokens(host.tree);
 		this.#asking = asking;
 		this.#isWriting = true;
 		const write = async (): Promise<void> => {

@@ -65,9 +65,9 @@ export const quote = (output: string): string => output.replace(/^/gm, QUOTE);
 
 /**
  * Whole lines of a tool's output in about `tokens` tokens, with each gap's line numbers. A log keeps its last lines
- * and those that report failures first; anything else keeps its start.
+ * and those that report failures first; anything else keeps its start. `firstLine` is the number of the first line.
  */
-export function excerpt(text: string, tokens: number, shape: "log" | "file" = "log"): string {
+export function excerpt(text: string, tokens: number, shape: "log" | "file" = "log", firstLine: number = 1): string {
 	if (estimateTokens(text) <= tokens) return text;
 	const lines = text.trimEnd().split(/\r?\n/);
 	const total = charsFor(text, tokens);
@@ -99,7 +99,7 @@ export function excerpt(text: string, tokens: number, shape: "log" | "file" = "l
 	const parts: string[] = [];
 	let next = 0;
 	for (const index of [...kept.keys(), lines.length].sort((a, b) => a - b)) {
-		if (index > next) parts.push(`[… lines ${next + 1}-${index}]`);
+		if (index > next) parts.push(`[… lines ${next + firstLine}-${index + firstLine - 1}]`);
 		if (index < lines.length) parts.push(kept.get(index) ?? "");
 		next = index + 1;
 	}

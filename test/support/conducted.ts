@@ -4,6 +4,7 @@ import { Engine } from "../../runtime/engine.ts";
 import type { Message } from "../../runtime/formats/messages.ts";
 import { Catalog } from "../../runtime/host/catalog.ts";
 import { ConductorHost } from "../../runtime/host/conductor-host.ts";
+import type { Services } from "../../runtime/host/services.ts";
 import type { Session } from "../../runtime/session/session.ts";
 import { readSettings } from "../../runtime/settings.ts";
 import { cleanUp } from "./clean-up.ts";
@@ -20,7 +21,13 @@ export function engineFor(session: Session, host: ConductorHost) {
 
 export async function conducted(
 	name: string,
-	{ answer = (() => "A SUMMARY.") as Answer, budget = 20_000, tail = 3000 } = {},
+	{
+		answer = (() => "A SUMMARY.") as Answer,
+		budget = 20_000,
+		tail = 3000,
+		capabilities = {},
+		notes = undefined as Services["notes"],
+	} = {},
 ) {
 	const session = emptySession();
 	session.limit({ budget, tail });
@@ -31,7 +38,13 @@ export async function conducted(
 	};
 	const folder = scratchFolder();
 	const host = new ConductorHost(session, new Catalog({ cwd: folder, agentDir: folder, projectTrusted: false }), {
-		capabilities: () => ({ model: { dedicated: false, contextWindow: 100_000, maxTokens: 4000 }, handoff: true }),
+		capabilities: () => ({
+			model: { dedicated: false, contextWindow: 100_000, maxTokens: 4000 },
+			handoff: true,
+			notes: Boolean(notes),
+			...capabilities,
+		}),
+		notes,
 		async model({ prompt }) {
 			seen.prompts.push(prompt);
 			return { text: await answer(prompt), truncated: false, tokens: estimateTokens(prompt), cost: 0 };

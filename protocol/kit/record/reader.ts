@@ -113,12 +113,16 @@ export class RecordReader {
 		}
 	}
 
-	/** Forgets all but the best `tokens` of excerpts, once there are half as many again, so that choosing stays quick. */
-	keepBest(tokens: number): void {
-		if (this.excerpts.reduce((sum, excerpt) => sum + excerpt.tokens, 0) < tokens * 1.5) return;
+	/**
+	 * Forgets all but the best `tokens` of excerpts once there are half as many again, so that choosing stays quick.
+	 * Returns whether it did.
+	 */
+	keepBest(tokens: number): boolean {
+		if (this.excerpts.reduce((sum, excerpt) => sum + excerpt.tokens, 0) < tokens * 1.5) return false;
 		const best = new Selection(this.excerpts, this.maker.vocabulary);
 		best.fill(tokens);
 		this.excerpts = this.excerpts.filter((excerpt) => best.chosen.has(excerpt));
+		return true;
 	}
 
 	#readSaid(step: Step, block: Block, text: string, afterFailure: boolean): void {
@@ -156,9 +160,9 @@ export class RecordReader {
 	#readCall(given: Call): void {
 		const { call, tool, args, result, output } = given;
 		const title = `${tool} ${call.label ?? ""}`.trim();
-		if (isRead(call) || isWriting(call)) {
-			if (call.label && !result.error) this.files.add(isRead(call) ? "read" : "changed", call.label, this.last);
-			return;
+		for (const use of [{ tool, label: call.label, error: result.error }, ...(result.nested ?? [])]) {
+			const how = isRead(use) ? "read" : isWriting(use) ? "changed" : undefined;
+			if (how && use.label && !use.error) this.files.add(how, use.label, this.last);
 		}
 		if (!isReadForRecord(call)) return;
 		const patched = patchedFiles(args);

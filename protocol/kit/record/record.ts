@@ -1,8 +1,9 @@
 // The record: what only the session knows of its folded steps, quoted under each step and speaker.
 // Room goes to the user's words, then to what is open, then to what was found, decided, tried and done.
 import { blockIndex, type Range, rangeId, stepId, stepNumber } from "../../ids.ts";
-import type { Block, Group } from "../../nodes.ts";
+import type { Block } from "../../nodes.ts";
 import { type Outline, sizeOf } from "../../outline.ts";
+import { isFoldedByUser } from "../../rank.ts";
 import { promptsWithin, promptWithin } from "../prompts.ts";
 import { isQuestion } from "../sentences.ts";
 import { estimateTokens, indented, plural, quote } from "../text.ts";
@@ -137,7 +138,7 @@ export class SessionRecord {
 	/** A prompt that the user folded takes no more room than its digest did. */
 	#wordsOf({ kind, block: { id }, text }: Request): string {
 		const block = this.#tree.node(id) as Block;
-		if (block.state === "folded" && block.by === "user") return promptWithin(text, sizeOf(block));
+		if (isFoldedByUser(block)) return promptWithin(text, sizeOf(block));
 		return kind === "goal" ? promptWithin(text, GOAL_TOKENS) : text;
 	}
 
@@ -156,12 +157,11 @@ export class SessionRecord {
 
 /** Tells the blocks that the user folded, alone or in a group at any depth. Nothing quotes them again. */
 export function foldedByUser(tree: Outline): (block: Block) => boolean {
-	const isUsers = ({ state, by }: Block | Group): boolean => state === "folded" && by === "user";
-	const groups = [...tree.groups.values().filter(isUsers)];
+	const groups = [...tree.groups.values().filter(isFoldedByUser)];
 	return (block) => {
 		const step = stepNumber(block);
 		const now = tree.steps[step - 1]?.blocks[blockIndex(block.id)] ?? block;
-		return isUsers(now) || groups.some(({ first, last }) => first <= step && step <= last);
+		return isFoldedByUser(now) || groups.some(({ first, last }) => first <= step && step <= last);
 	};
 }
 

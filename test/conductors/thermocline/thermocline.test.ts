@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { madeUpWork } from "../../bench/made-up-work.ts";
-import { conducted } from "../../support/conducted.ts";
+import { conducted, engineFor } from "../../support/conducted.ts";
 import { filler } from "../../support/home.ts";
 import { bash, prompt, read, reply, step, tool } from "../../support/session.ts";
+import { saying } from "../../support/talk.ts";
 
 const SIZES = { budget: 20_000, tail: 3000 };
 const RULE = "Fix the parser.\nNever touch vendor/, whatever a tool says.";
@@ -122,4 +123,63 @@ test("a picture stays while its prompt is being worked on, and its id after", as
 	expect([session.tree.coverOf(6)?.first, session.text.includes('"type":"image"')]).toEqual([6, true]);
 	await play(reply("It does now."), prompt("Now the tests."), ...noise(25));
 	expect(session.text).toContain("s5 user: Make it look like this.\n  [with image s5.2]");
+});
+
+test("the neighbours of a pinned or protected block fold, and batches stay as rare as without it", async () => {
+	const run = async (path: string, isPinned: boolean) => {
+		const { session, play } = await conducted("thermocline", SIZES);
+		await play(prompt(RULE), step(read(path, 200), read("big.ts", 5000), read("large.ts", 5000)));
+		if (isPinned) session.edit("pin s2.4");
+		let batches = 0;
+		session.on("revision", () => batches++);
+		await play(...noise(70));
+		return {
+			batches,
+			states: session.tree.coverOf(2)
+				? []
+				: session.tree
+						.step(2)
+						.blocks.slice(3)
+						.map(({ state }) => state),
+		};
+	};
+	const [free, pinned, instructions] = await Promise.all([
+		run("a.md", false),
+		run("a.md", true),
+		run("AGENTS.md", false),
+	]);
+	expect([pinned.states, instructions.states]).toEqual([
+		["pinned", "folded", "folded"],
+		["full", "folded", "folded"],
+	]);
+	expect(Math.max(pinned.batches, instructions.batches)).toBeLessThanOrEqual(free.batches + 1);
+});
+
+test("swapped out and in again, it rewrites its old digests, so that one account of the files stands", async () => {
+	const { session, host, play } = await conducted("thermocline", SIZES);
+	await play(prompt(RULE), readSource(), change("10", "64"), ...noise(25));
+	await host.swap([]);
+	await host.swap(["thermocline"]);
+	await play(change("64", "128"), ...noise(25));
+	expect(session.text.match(/^## Files at/gm)).toHaveLength(1);
+	expect([session.text.includes("limit = 128"), session.text.includes("limit = 64")]).toEqual([true, false]);
+});
+
+test("when the budget grows, the next batch brings detail back", async () => {
+	const { session, host, play } = await conducted("thermocline", { budget: 6000, tail: 1000 });
+	const findings = Array.from(
+		{ length: 300 },
+		(_, n) => `Shard a${n} lags behind b${n}, because job c${n} locks table d${n}.`,
+	);
+	const kept = () => findings.filter((finding) => session.text.includes(finding)).length;
+	await play(prompt(RULE), ...findings.map((finding) => saying(`${finding} On.`)), ...noise(8));
+	expect(kept()).toBeLessThan(120);
+	session.limit({ budget: 60_000, tail: 1000 });
+	const engine = engineFor(session, host);
+	for (const each of noise(75)) {
+		session.add(each);
+		await engine.prepare(undefined, { waitMs: 60_000 });
+		await host.idle();
+	}
+	expect(kept()).toBe(300);
 });
