@@ -13,6 +13,8 @@ const SUBCOMMANDS: Record<string, [module: string, summary: string, takes?: stri
 	unpin: ["edit", "Let go of a pin or a hold", "WHAT"],
 	fold: ["edit", "Send a digest in place of something", "WHAT"],
 	unfold: ["edit", "Bring something back in full, and hold it open", "WHAT"],
+	keep: ["keep", "Put a sentence of yours into every request, or list them", "[TEXT]"],
+	unkeep: ["keep", "Take a kept sentence back", "[NUMBER|WORDS|all]"],
 	undo: ["undo", "Take back the newest change"],
 	budget: ["limits", "Show or set the most that a request may hold", "[60k|50%|default]"],
 	tail: ["limits", "Show or set how much of the newest work stays in full", "[20k|10%|default]"],

@@ -1,5 +1,5 @@
 import { stepNumber } from "../protocol/ids.ts";
-import { rankOf } from "../protocol/rank.ts";
+import { outranksConductors } from "../protocol/rank.ts";
 import type { ConductorHost } from "../runtime/host/conductor-host.ts";
 import { nameOf, sizerOf } from "../runtime/map/shared/words.ts";
 import type { Session } from "../runtime/session/session.ts";
@@ -58,7 +58,7 @@ export function announceBatches({ ctx, guarded, tell }: PiScope, session: Sessio
 		if (from !== to) tell(`${[...by].join(" and ")} ${what} from ${from} to ${to} tokens. /accordion shows it.`);
 	});
 	session.on("revision", ({ by, changes }) => {
-		const isBatch = rankOf(by) === 1 && changes.some((change) => stepNumber(change) <= session.tree.sent);
+		const isBatch = !outranksConductors(by) && changes.some((change) => stepNumber(change) <= session.tree.sent);
 		if (!isBatch) return;
 		if (!batch) setImmediate(announce);
 		batch ??= { before: tokens, by: new Set() };

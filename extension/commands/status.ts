@@ -1,20 +1,14 @@
 import type { Supervisor } from "../../runtime/host/supervisor.ts";
 import { sourceOf } from "../../runtime/map/server/controls.ts";
-import { sizerOf } from "../../runtime/map/shared/words.ts";
+import { listOf, sizerOf } from "../../runtime/map/shared/words.ts";
 import { historyTokens } from "../../runtime/session/checkpoint.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
 import { notesStatus } from "../model-calls/notes.ts";
 import type { Call } from "./call.ts";
 
-const LISTED = 8;
-
-const listed = (ids: string[]): string =>
-	ids.length > LISTED
-		? `${ids.slice(0, LISTED).join(", ")} and ${ids.length - LISTED} more`
-		: ids.join(", ") || "nothing";
-
 export function run({ scope, notes, engine, session, host, compaction }: Call): string {
 	const { tree } = session;
+	const { keep = [] } = session.state.choices;
 	const size = sizerOf(tree);
 	const visible = tree.visible();
 	const blocks = visible.flatMap((node) => (node.kind === "group" ? [] : node.blocks));
@@ -26,8 +20,10 @@ export function run({ scope, notes, engine, session, host, compaction }: Call): 
 		`Budget: ${sourceOf(engine, "budget")}. /accordion budget SIZE changes it for this session`,
 		`History: ${plural(tree.steps.length, "step")}, ${shortCount(historyTokens(session.branch, 1))} tokens unfolded`,
 		`System prompt and tools: ${size(tree.overhead)}. Tail: ${size(tree.totals.tail)}${tail}`,
-		`Folded: ${listed([...groups, ...idsIn("folded")])}`,
-		`Pinned: ${listed(idsIn("pinned"))}`,
+		`Folded: ${listOf([...groups, ...idsIn("folded")]) || "nothing"}`,
+		`Pinned: ${listOf(idsIn("pinned")) || "nothing"}`,
+		tree.suspended.length > 0 && `Suspended until the budget has room: the pins on ${listOf(tree.suspended)}`,
+		keep.length > 0 && `Kept: ${plural(keep.length, "sentence")}. /accordion keep lists them`,
 		...host.attached.map(conductorLine),
 		host.chosen.length === 0 && "Conductor: none, so compaction keeps the window. /accordion conductor attaches one",
 		host.chosen.length > host.attached.length &&

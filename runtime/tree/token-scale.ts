@@ -1,4 +1,4 @@
-const TAIL_SHARE = 0.4;
+export const TAIL_SHARE = 0.4;
 /** A ratio outside these bounds comes from a request that was not our view, or from a provider that miscounts. */
 const SCALE = { min: 0.55, max: 4 };
 /** By what factor one reply may move the scale. It may move further when most of its request was new text. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { filler, makeHome } from "../support/home.ts";
 import { startPi } from "../support/pi.ts";
-import { call } from "../support/provider.ts";
+import { call, requestText } from "../support/provider.ts";
 import { startTerminal } from "../support/terminal.ts";
 
 const settings = { accordion: { tail: "2k", modelOverrides: { "Mock/Small": { budget: "8k" } } } };
@@ -80,6 +80,31 @@ test("a path, words and last name what to steer, and the user chooses where seve
 	expect(await choosing("/accordion fold migrates", (options) => options.at(-1))).toMatch(/Folded s.*, s.*, s/);
 	await pi.prompt("Next.");
 	expect(provider.lastText.match(/\[folded s\S+/g)).toHaveLength(3);
+});
+
+test("a kept sentence is in every request until it is taken back, and a huge result folds in the tail", async () => {
+	const home = await makeHome({ settings });
+	const { provider } = home;
+	const pi = await startPi(home);
+	const sends = async (text: string) => pi.prompt("Next.").then(() => provider.lastText.includes(text));
+	await pi.command('/accordion keep Never push to "main".');
+	expect(await pi.command("/accordion keep Use tabs.")).toContain("/accordion unkeep 2");
+	home.scriptReads(14);
+	await pi.prompt("Read.");
+	expect(provider.lastText).toContain("[folded s");
+	expect(provider.requests.every((request) => requestText(request).includes('Never push to "main".\nUse tabs.'))).toBe(
+		true,
+	);
+	expect(await pi.command("/accordion unkeep spaces")).toMatch(/No kept sentence matches.*2\. Use tabs/s);
+	expect(await pi.command("/accordion unkeep PUSH")).toContain("No longer kept: Never push");
+	expect([await sends("Never push"), await sends("Use tabs.")]).toEqual([false, true]);
+	expect(await pi.command("/accordion undo")).toContain("Undid your change of the kept sentences");
+	expect(await pi.command("/accordion keep")).toMatch(/1\. Never push.*2\. Use tabs/s);
+
+	home.scriptReads(1, 6000);
+	await pi.prompt("Read one more.");
+	expect(await pi.command("/accordion fold last")).toContain("(read file15.ts). The next request");
+	expect(await sends("file15_line200 ")).toBe(false);
 });
 
 test("a misplaced key and an override for an unknown model are named", async () => {

@@ -60,7 +60,7 @@ export function drawSelection(theme: Theme, mapped: MappedSession, id: string, w
 	const offers = offersFor(tree, id).map(({ keys, name, edit }) => {
 		const preview = previewOf(mapped, edit);
 		const effect = theme.fg(preview.refusal ? "warning" : "muted", oneRow(effectOf(preview, size)));
-		return `${theme.fg("accent", keys[0] ?? "")} ${name.padEnd(10)}${effect}`;
+		return `${theme.fg("accent", keys[0] ?? "")} ${name.padEnd(14)}${effect}`;
 	});
 	const facts = [sizesOf(tree, id, size), oneRow(stateOf(tree, id))].filter(Boolean).join(" · ");
 	const heading = `${theme.fg("accent", id)} ${theme.bold(oneRow(headingOf(tree, id)))}`;
@@ -69,7 +69,7 @@ export function drawSelection(theme: Theme, mapped: MappedSession, id: string, w
 
 /** The full text, and the digest beside it or, where there is no room, before it. */
 export function drawText(theme: Theme, { session }: MappedSession, id: string, width: number): string[] {
-	const { text, image, digest, omitted } = inspect(session.tree, id, PREVIEW_CHARS);
+	const { text, image, digest, omitted } = inspect(session.branch, id, PREVIEW_CHARS);
 	const column = (title: string, body: string, columns: number): string[] => [
 		theme.fg("dim", `─ ${title} `.padEnd(columns, "─")),
 		...wrapTextWithAnsi(printable(body).replaceAll("\t", "  "), columns),

@@ -1,46 +1,81 @@
 // The budget, the tail and undo, for both maps and the commands. Each returns what to tell the user, or throws an error
 // that names the fix.
-
 import type { Engine } from "../../engine.ts";
 import type { ConductorHost } from "../../host/conductor-host.ts";
+import type { Choices } from "../../session/records.ts";
 import { sizeProblem, tokensIn } from "../../settings.ts";
 import { shortCount } from "../../tree/describe.ts";
+import { TAIL_SHARE, TokenScale } from "../../tree/token-scale.ts";
 import type { LimitPreview } from "../shared/wire.ts";
-import { sizerOf, undoableOf } from "../shared/words.ts";
-
-const CAPS = {
-	budget: "A budget leaves room in the window for the reply.",
-	tail: "The tail is at most 40% of the budget.",
-};
+import { listOf, sizerOf, undoableOf } from "../shared/words.ts";
 
 export type LimitName = "budget" | "tail";
+
+const NO_CONDUCTOR = "Only a conductor keeps it; none is attached.";
 
 interface Parts {
 	engine: Engine;
 	host: ConductorHost;
 }
 
-/** Sets the budget or the tail, unless `text` is empty, and says what it now is. */
-export function setLimit({ engine, host }: Parts, key: LimitName, text: string): string {
-	if (text) {
-		const isDefault = text.toLowerCase() === "default";
-		const problem = isDefault ? undefined : sizeProblem(key, text, engine.window);
-		if (problem) throw new Error(`The ${key} cannot be "${text}". It must be ${problem}, or default.`);
-		engine.session.choose({ [key]: isDefault ? "" : text });
-		engine.sync();
-	}
-	const { tree } = engine.session;
-	const tokens = tree.tokenScale.reported(tree.totals[key]);
-	const isCapped = (tokensIn(text, engine.window) ?? 0) > tokens * 1.01;
-	const rounded = (Math.round(tokens / 10) * 10).toLocaleString("en");
-	const unkept = key === "budget" && host.chosen.length === 0 ? " Only a conductor keeps it; none is attached." : "";
-	return `The ${key} is ${rounded} tokens.${isCapped ? ` ${CAPS[key]}` : ""}${unkept}`;
+function choiceOf(engine: Engine, key: LimitName, text: string): Choices {
+	const isDefault = text.toLowerCase() === "default";
+	const problem = isDefault ? undefined : sizeProblem(key, text, engine.window);
+	if (problem) throw new Error(`The ${key} cannot be "${text}". It must be ${problem}, or default.`);
+	return { [key]: isDefault ? "" : text };
 }
 
-/** What setting the budget or the tail would do. */
-export function previewLimit({ engine }: Parts, key: LimitName, text: string): LimitPreview {
-	const problem = text === "default" ? undefined : sizeProblem(key, text, engine.window);
-	return { text: problem ? `The ${key} must be ${problem}.` : `Sets the ${key} to ${text}.`, folded: [] };
+/** The size that a limit has under a choice, and why if that is not what was typed. */
+function sizeUnder(engine: Engine, key: LimitName, choice: Choices): { tokens: string; why?: string } {
+	const { tokenScale, overhead } = engine.session.tree;
+	const limits = engine.limitsWith(choice);
+	const own = key in choice ? Object.assign(new TokenScale(), { limits, scale: tokenScale.scale }) : tokenScale;
+	const tokens = own.reported(own[key](overhead));
+	const asked = tokensIn(choice[key], engine.window) ?? limits[key];
+	let why: string | undefined;
+	if (tokens > asked * 1.01) why = `The system prompt and tools alone take ${shortCount(own.reported(overhead))}.`;
+	else if (tokens * 1.01 >= asked) why = undefined;
+	else if (key === "tail") why = `The tail is at most ${TAIL_SHARE * 100}% of the budget.`;
+	else if (limits.budget < asked)
+		why = `A budget leaves room for the reply in the window of ${shortCount(engine.window)}.`;
+	return { tokens: (Math.round(tokens / 10) * 10).toLocaleString("en"), why };
+}
+
+const suspensionOf = (ids: string[], tense: string): string | false =>
+	ids.length > 0 && `The pins on ${listOf(ids)} ${tense} suspended until there is room.`;
+
+/** Sets the budget or the tail, unless `text` is empty, and says what it now is. */
+export function setLimit({ engine, host }: Parts, key: LimitName, text: string): string {
+	const choice = text ? choiceOf(engine, key, text) : {};
+	if (text) engine.session.choose(choice);
+	engine.sync();
+	const { tokens, why } = sizeUnder(engine, key, choice);
+	const isKept = host.chosen.length > 0;
+	const sentences = [
+		text ? `The ${key} is ${tokens} tokens.` : `The ${key} is ${tokens} tokens: ${sourceOf(engine, key)}.`,
+		why,
+		key === "budget" && !isKept && NO_CONDUCTOR,
+		isKept && suspensionOf(engine.session.previewFit().suspended, "will be"),
+	];
+	return sentences.filter(Boolean).join(" ");
+}
+
+/** What setting the budget or the tail would do. A conductor's choice cannot be foreseen, so it shows the safety net's. */
+export function previewLimit({ engine, host }: Parts, key: LimitName, text: string): LimitPreview {
+	const { session } = engine;
+	const choice = choiceOf(engine, key, text);
+	const { tokens, why } = sizeUnder(engine, key, choice);
+	const fit = host.chosen.length > 0 ? session.previewFit(engine.limitsWith(choice)) : undefined;
+	const [before, after] = [session.tree.tokens, fit?.tokens ?? 0].map(sizerOf(session.tree));
+	const folded = fit && fit.shed.length > 0 ? fit.folded : [];
+	const folding = `The next request would go from ${before} to about ${after}, by folding ${listOf(folded)}. A conductor may fold more.`;
+	const sentences = [
+		`The ${key} would be ${tokens} tokens.`,
+		why,
+		!fit && key === "budget" ? NO_CONDUCTOR : folded.length > 0 ? folding : "Nothing would have to be folded.",
+		suspensionOf(fit?.suspended ?? [], "would be"),
+	];
+	return { text: sentences.filter(Boolean).join(" "), folded };
 }
 
 /** Takes back the newest change, and says what it was. */

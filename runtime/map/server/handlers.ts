@@ -69,7 +69,7 @@ export const handlers: {
 		}
 		const { timeline } = view.mapped;
 		await timeline.catchUp();
-		return { ...inspect(view.shown.tree, id, chars, query), events: timeline.eventsOf(id, view.at) };
+		return { ...inspect(view.shown.branch, id, chars, query), events: timeline.eventsOf(id, view.at) };
 	},
 	captions: ({ shown }, { ids }) => ids.map((id) => captionOf(shown.tree, id)),
 	transcript: (view, { fromStep }) => transcript(requestOf(view), fromStep),

@@ -3,8 +3,10 @@
 import { parseId } from "../../../protocol/ids.ts";
 import { sentencesIn } from "../../../protocol/kit/sentences.ts";
 import { oneLine, sliceWhole } from "../../../protocol/kit/text.ts";
-import { isBlock, rangeOf } from "../../../protocol/outline.ts";
+import { isBlock } from "../../../protocol/outline.ts";
 import type { Hit } from "../../../protocol/search.ts";
+import type { Branch } from "../../formats/branch.ts";
+import { ownTextsIn } from "../../formats/view.ts";
 import { listingOf } from "../../recall/listing.ts";
 import { unescaped } from "../../recall/passages.ts";
 import { blocksHolding, matchesIn, search as searchPassages } from "../../recall/search.ts";
@@ -28,29 +30,21 @@ export function excerptOf(content: Content, chars: number): Excerpt {
 }
 
 /** With a query, its matches in the text are found too. */
-export function inspect(tree: Tree, id: string, chars: number, query = ""): Inspection {
+export function inspect(branch: Branch, id: string, chars: number, query = ""): Inspection {
+	const { tree } = branch;
 	const range = parseId(id);
 	if (!range || range.last > tree.steps.length) throw new Error(`There is no ${id}.`);
 	const node = tree.node(id);
 	const block = node && isBlock(node) ? node : undefined;
-	const digest = tree.markOf(id)?.digest;
+	const digest = tree.markOf(id)?.digest && tree.digestOf(id);
+	const reminder = tree.reminderOf(id)?.text;
 	if (!block && range.first < range.last && tree.fullSizeIn(range) > TRANSCRIBED_TOKENS)
 		return { ...excerptOf(listingOf(tree, range), chars), digest };
 	const excerpt = excerptOf(block ? tree.contentOf(block) : transcriptOf(tree, tree.stepsIn(range)), chars);
 	const cover = tree.coverOf(range.first);
 	const isFolded = block?.state === "folded" || (cover !== undefined && cover.last >= range.last);
-	const stillSent =
-		isFolded && !excerpt.image ? sentencesQuoted(excerpt.text, quotingTexts(tree, range.first)) : undefined;
-	return { ...excerpt, digest, stillSent, matches: query ? matchesIn(excerpt.text, query) : undefined };
-}
-
-/** The texts in the next request that may quote a step: the digests of groups and of its own blocks, and reminders. */
-function quotingTexts(tree: Tree, step: number): string[] {
-	return tree.visible().flatMap((node) => {
-		if (node.kind === "group") return tree.markOf(node.id)?.digest ?? "";
-		const folded = rangeOf(node).first === step ? node.blocks.filter(({ state }) => state === "folded") : [];
-		return folded.map(({ id }) => tree.markOf(id)?.digest ?? "");
-	});
+	const stillSent = isFolded && !excerpt.image ? sentencesQuoted(excerpt.text, ownTextsIn(branch)) : undefined;
+	return { ...excerpt, digest, reminder, stillSent, matches: query ? matchesIn(excerpt.text, query) : undefined };
 }
 
 /** The sentences and lines of a text that stand in any of the others word for word, whatever the spacing. */

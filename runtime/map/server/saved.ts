@@ -8,13 +8,13 @@ import { MemoryLog } from "../../session/log.ts";
 import type { Unreadable } from "../../session/records.ts";
 import { Session } from "../../session/session.ts";
 import { plural } from "../../tree/describe.ts";
+import { listOf } from "../shared/words.ts";
 import type { MappedSession } from "./mapped-session.ts";
 import { firstPromptOf } from "./mapped-session.ts";
 import { Timeline } from "./timeline.ts";
 
 const UNRECORDED = "The file does not record them. Their size is what the first request held beyond its messages.";
 const MAX_OVERHEAD = 200_000;
-const LISTED_IDS = 12;
 const UNREAD = {
 	damaged: "cannot be applied after damage to the file",
 	newer: "came from a newer version (update Accordion to read them)",
@@ -65,8 +65,7 @@ function readEntries(session: Session, log: MemoryLog, entries: Entry[]): string
 	session.catchUp();
 	return [...Map.groupBy(skipped, ({ cause }) => cause)].map(([cause, records]) => {
 		const ids = [...new Set(records.flatMap((record) => record.ids))];
-		const more = ids.length > LISTED_IDS ? ` and ${ids.length - LISTED_IDS} more` : "";
-		const which = ids.length > 0 ? `of ${ids.slice(0, LISTED_IDS).join(", ")}${more}` : "that they hold";
+		const which = ids.length > 0 ? `of ${listOf(ids)}` : "that they hold";
 		return `${plural(records.length, "record")} of Accordion's ${UNREAD[cause]}, so the folds and pins ${which} are not shown`;
 	});
 }

@@ -31,7 +31,7 @@ export interface Targets {
 export function applies(tree: Tree, op: SteeringOp, node: Block | Group): boolean {
 	const isCovered = isBlock(node) && tree.coverOf(stepNumber(node)) !== undefined;
 	if (op === "unfold") return node.state === "folded" || isCovered;
-	if (op === "unpin") return holderOf(node, tree.steps.length) !== undefined;
+	if (op === "unpin") return Boolean(node.suspended ?? holderOf(node, tree.steps.length));
 	if (op === "pin") return isBlock(node) && node.state !== "pinned";
 	return node.state === "full" && !isCovered;
 }
@@ -61,7 +61,9 @@ export async function findTargets(tree: Tree, op: SteeringOp, text: string, cwd:
 
 /** For `pin` the newest reply or result, for `fold` the newest output, and otherwise the newest fold or pin. */
 function lastTarget(tree: Tree, op: SteeringOp): Target[] {
-	const nodes = tree.visible().flatMap((node): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks));
+	const nodes = (op === "unpin" ? tree.steps : tree.visible()).flatMap((node): (Block | Group)[] =>
+		node.kind === "group" ? [node] : node.blocks,
+	);
 	const isMeant = (node: Block | Group): boolean => {
 		if (op === "pin") return isBlock(node) && node.tokens > 0 && node.kind !== "thinking" && node.kind !== "call";
 		if (op === "fold" && (!isBlock(node) || !foldsAlone(node) || node.kind === "prompt" || !node.tokens)) return false;

@@ -21,10 +21,9 @@ export interface CacheUse {
 	usedAt: number;
 }
 
-const digestSent = (tree: Tree, id: string): string | undefined => {
-	const mark = tree.markOf(id);
-	return mark?.state === "folded" ? mark.digest : undefined;
-};
+/** What a request holds for a node beside its full text. */
+const digestSent = (tree: Tree, id: string): string =>
+	(tree.markOf(id)?.state === "folded" ? tree.digestOf(id) : "") + (tree.reminderOf(id)?.text ?? "");
 
 /** The requests, edits and costs of the branch that a log is on. It follows the log to another branch. */
 export class Timeline {
@@ -96,9 +95,8 @@ export class Timeline {
 		const replay = leadsThere ? former : new ReplayedSession(this.#log);
 		if (options) replay.session.configure(options);
 		await replay.play(entries.slice(replay.played.length));
-		const { tree } = replay.session;
 		replay.session.limit(past.limits ?? { budget: past.tokens, tail: 0 });
-		tree.tokenScale.scale = past.tokens / tree.tokens || 1;
+		replay.session.calibrate(past.tokens);
 		return replay;
 	}
 
@@ -123,7 +121,7 @@ class BranchHistory {
 	/** For each request, how many entries came before its reply. */
 	readonly places: number[] = [];
 	/** For each node that was edited after the last request, the digest that this request held for it. */
-	readonly lastSent = new Map<string, string | undefined>();
+	readonly lastSent = new Map<string, string>();
 	/** By `provider/model`. */
 	readonly caches = new Map<string, CacheUse>();
 	hasSystemChanged = false;
@@ -167,7 +165,7 @@ class BranchHistory {
 
 	#noteRequest(reply: MessageOf<"assistant">, time: number): void {
 		const { session, played } = this.replay;
-		const { tree } = session;
+		const { tree, state } = session;
 		if (isUnsent(reply)) return;
 		this.requests.push({
 			step: tree.steps.length + 1,
@@ -178,6 +176,7 @@ class BranchHistory {
 			cost: Number(reply.usage?.cost?.total) || 0,
 			spent: this.#spent,
 			time,
+			limits: state.recordedLimits,
 		});
 		this.places.push(played.length);
 		this.lastSent.clear();
@@ -202,12 +201,17 @@ class BranchHistory {
 		for (const { id } of "changes" in record ? record.changes : []) {
 			if (!this.lastSent.has(id)) this.lastSent.set(id, digestSent(tree, id));
 		}
+		if ("choices" in record && record.choices?.keep) this.#changeAll();
 		return summaryOf(tree, record);
 	}
 
+	/** No node has this id and digest, so the whole request counts as changed. */
+	#changeAll(): void {
+		this.lastSent.set("", "changed");
+	}
+
 	#compactionIn(tree: Tree): RecordSummary {
-		// No node has this id and digest, so the whole request counts as changed.
-		this.lastSent.set("", "");
+		this.#changeAll();
 		const groups = tree.visible().filter((node) => node.kind === "group" && node.by === "compaction");
 		const changes = groups.flatMap(({ id }) => {
 			const range = parseId(id);

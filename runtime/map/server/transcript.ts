@@ -11,9 +11,11 @@ import type { Session } from "../../session/session.ts";
 import { kindOf, SYSTEM } from "../shared/kinds.ts";
 import { notesIn } from "../shared/notes.ts";
 import type { TranscriptPage, TranscriptPart } from "../shared/wire.ts";
-import { headingOf } from "../shared/words.ts";
+import { headingOf, nameOf } from "../shared/words.ts";
 import { excerptOf } from "./inspect.ts";
 
+const GROUP_TAG = /^\[folded s\d+-/;
+const KEPT_TAG = "[accordion kept";
 const PAGE = { messages: 100, chars: 50_000 };
 /** What pi-ai's `transformMessages` puts in. It is not among the modules that pi gives extensions. */
 const PLACEHOLDERS = {
@@ -81,16 +83,40 @@ function placeMessages({ session: { tree, branch }, messages }: ShownRequest): P
 		const step = rangeOf(node).first;
 		const items = branch.itemsIn(step).filter((item) => branch.sends(item));
 		return messagesOf(branch, node).map((message, index) => ({
-			key: keyOf(message),
+			message,
 			step,
 			nodes: node.kind === "group" ? [{ key: "text", block: node }] : (items[index]?.blocks ?? []),
 		}));
 	});
 	let next = 0;
-	return messages.map((message) => {
-		const match = own[next]?.key === keyOf(message) ? own[next++] : undefined;
-		return { message, step: own[next - 1]?.step ?? 0, nodes: match?.nodes ?? [] };
+	return messages.flatMap((joined) => {
+		const pieces = unjoined(joined);
+		return pieces.map((message) => {
+			const expected = own[next];
+			const isOwn =
+				expected && (pieces.length > 1 ? isPieceOf(message, expected) : keyOf(message) === keyOf(expected.message));
+			if (isOwn) next++;
+			return { message, step: own[next - 1]?.step ?? 0, nodes: isOwn ? expected.nodes : [] };
+		});
 	});
+}
+
+/** For some APIs the engine joins a group's digest with the user's messages beside it. This parts them again. */
+function unjoined(message: Message): Message[] {
+	if (message.role !== "user" || typeof message.content === "string") return [message];
+	const isDigest = (part: (typeof message.content)[number] | undefined): boolean =>
+		typeof part === "object" && part.type === "text" && GROUP_TAG.test(part.text);
+	const { content } = message;
+	const starts = [...content.keys()].filter(
+		(index) => index === 0 || isDigest(content[index]) || isDigest(content[index - 1]),
+	);
+	return starts.map((start, index) => ({ ...message, content: content.slice(start, starts[index + 1]) }));
+}
+
+/** Joining loses all but the first timestamp, so a piece is known by its start. */
+function isPieceOf(piece: Message, { message }: PlacedMessage): boolean {
+	const [text, expected] = [piece, message].map((each) => String(partsOf(each)[0]?.content));
+	return Boolean(text?.startsWith(expected?.split("\n", 1)[0] ?? ""));
 }
 
 type UnkeyedPart = Omit<TranscriptPart, "key">;
@@ -103,20 +129,41 @@ function partsFor(
 		const excerpt = excerptOf(systemText(message), PAGE.chars);
 		return [{ id: SYSTEM, kind: "system", title: headingOf(tree, SYSTEM), tokens: systemTokens(message), ...excerpt }];
 	}
-	return convert(message).flatMap((sent) =>
+	const block = nodes[0]?.block;
+	const [own, reminder] = block?.kind !== "group" && block?.reminder ? withoutLastPart(message) : [message];
+	const parts = convert(own).flatMap((sent) =>
 		partsOf(sent, branch.model).flatMap(({ key, facts: { kind, tokens }, content }): UnkeyedPart[] => {
 			if (tokens === 0) return [];
 			const node = nodes.find((keyed) => keyed.key === key)?.block;
-			const part: UnkeyedPart = {
-				id: node?.id,
-				kind: !node ? "note" : node.state === "folded" || node.kind === "group" ? "digest" : kindOf(node),
-				title: node ? headingOf(tree, node.id) : "From another extension",
-				tokens,
-				...excerptOf((kind === "image" && imagePlaceholder(sent, branch.model)) || content, PAGE.chars),
-			};
-			return part.kind === "digest" && typeof content === "string" ? withNotesApart(part, content) : [part];
+			const excerpt = excerptOf((kind === "image" && imagePlaceholder(sent, branch.model)) || content, PAGE.chars);
+			if (!node) return [{ ...foreignHeading(sent, excerpt.text), tokens, ...excerpt }];
+			const isDigest = node.state === "folded" || node.kind === "group";
+			const part = { id: node.id, title: headingOf(tree, node.id), tokens, ...excerpt };
+			return isDigest
+				? withNotesApart({ ...part, kind: "digest" }, String(content))
+				: [{ ...part, kind: kindOf(node) }];
 		}),
 	);
+	if (!reminder || !block || block.kind === "group" || !block.reminder) return parts;
+	const { by, reason, tokens } = block.reminder;
+	const title = `Reminder by ${nameOf(by)}${reason ? `: ${reason}` : ""}`;
+	return [...parts, { id: block.id, kind: "reminder", title, tokens, ...excerptOf(reminder, PAGE.chars) }];
+}
+
+/** A reminder is the last part of its message. */
+function withoutLastPart(message: Message): [rest: Message, text?: string] {
+	if ((message.role !== "user" && message.role !== "toolResult") || typeof message.content === "string")
+		return [message];
+	const last = message.content.at(-1);
+	return last?.type === "text" ? [{ ...message, content: message.content.slice(0, -1) }, last.text] : [message];
+}
+
+/** For a message that is not in the tree. */
+function foreignHeading({ role }: Message, text: string): Pick<UnkeyedPart, "kind" | "title"> {
+	if (role === "assistant") return { kind: "text", title: "Added by Accordion or another extension" };
+	return text.startsWith(KEPT_TAG)
+		? { kind: "prompt", title: "Your kept sentences" }
+		: { kind: "note", title: "From another extension" };
 }
 
 function imagePlaceholder({ role }: Message, model: ModelFacts | undefined): string | undefined {

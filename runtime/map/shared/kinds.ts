@@ -7,6 +7,7 @@ export const KINDS = {
 	system: { name: "System and tools", color: "#8b95a7" },
 	digest: { name: "Digests", color: "#c9a27e" },
 	notes: { name: "The model's notes", color: "#e879d9" },
+	reminder: { name: "Reminders", color: "#d9d43b" },
 	prompt: { name: "Prompts", color: "#fbbf3c" },
 	text: { name: "Replies", color: "#f78fb3" },
 	thinking: { name: "Thinking", color: "#c49bfa" },
@@ -35,7 +36,11 @@ export function sentByKind(tree: Outline, overhead: number, notes = 0): [Kind, n
 	Object.assign(sums, { system: overhead, notes, digest: -notes });
 	for (const node of tree.visible()) {
 		if (node.kind === "group") sums.digest += sizeOf(node);
-		else for (const block of node.blocks) sums[block.state === "folded" ? "digest" : kindOf(block)] += sizeOf(block);
+		for (const block of node.kind === "group" ? [] : node.blocks) {
+			const reminder = block.tokens > 0 ? (block.reminder?.tokens ?? 0) : 0;
+			sums.reminder += reminder;
+			sums[block.state === "folded" ? "digest" : kindOf(block)] += sizeOf(block) - reminder;
+		}
 	}
 	return (Object.entries(sums) as [Kind, number][]).filter(([, tokens]) => tokens > 0);
 }

@@ -5,7 +5,7 @@ import type { Group } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline } from "../../../protocol/outline.ts";
 import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 
-export const EDIT_KEYS = "fupgx";
+export const EDIT_KEYS = "fupgxr";
 
 export interface EditOffer {
 	/** The keys that make it; the first is shown. */
@@ -50,19 +50,25 @@ export function offersFor(tree: Outline, id: string): EditOffer[] {
 		return [
 			offer("gf", "Group", "group", id),
 			...(hidesSome ? [offer("u", "Unfold", "unfold", id)] : []),
-			blocks.some((block) => block.state === "pinned")
+			blocks.some((block) => block.state === "pinned" || block.suspended === "pinned")
 				? offer("p", "Unpin", "unpin", id)
 				: offer("p", "Pin", "pin", id),
 		];
 	}
+	if (node.suspended)
+		return [
+			offer(node.suspended === "pinned" ? "p" : "x", node.suspended === "pinned" ? "Unpin" : "Let go", "unpin", id),
+		];
 	if (cover) return [offer("u", "Unfold", "unfold", id), offer("p", "Pin", "pin", id)];
-	if (node.state === "pinned") return [offer("p", "Unpin", "unpin", id)];
+	const withoutReminder = node.reminder ? [offer("r", "Drop reminder", "remind", id)] : [];
+	if (node.state === "pinned") return [offer("p", "Unpin", "unpin", id), ...withoutReminder];
 	const alone = node.state === "folded" ? offer("u", "Unfold", "unfold", id) : offer("f", "Fold", "fold", id);
 	return [
 		...(foldsAlone(node) ? [alone] : []),
 		offer(foldsAlone(node) ? "g" : "fg", "Fold step", "group", stepId(stepNumber(node))),
 		offer("p", "Pin", "pin", id),
 		...(isHeld ? [offer("x", "Let go", "unpin", id)] : []),
+		...withoutReminder,
 	];
 }
 

@@ -79,6 +79,7 @@ export interface Excerpt {
 
 export interface Inspection extends Excerpt {
 	digest?: string;
+	reminder?: string;
 	/** The sentences and lines of a folded text that the request still holds. Absent while it is sent in full. */
 	stillSent?: Span[];
 	matches?: Span[];

@@ -3,7 +3,7 @@ import type { Edit, Outcome } from "../../../protocol/edits.ts";
 import { parseId, stepNumber } from "../../../protocol/ids.ts";
 import type { Actor, Block, Group, Totals } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../../protocol/outline.ts";
-import { holderOf } from "../../../protocol/rank.ts";
+import { authorOf, holderOf } from "../../../protocol/rank.ts";
 import { plural, shortCount, titleOf } from "../../tree/describe.ts";
 import { isCovered, isFileTool, SYSTEM } from "./kinds.ts";
 import type { Preview } from "./wire.ts";
@@ -18,6 +18,8 @@ export const sizerOf =
 	({ totals: { scale } }: Counted): Sizer =>
 	(estimated) =>
 		shortCount(Math.round(estimated * scale));
+
+const LISTED_IDS = 8;
 
 const ACTORS: Record<string, string> = {
 	user: "you",
@@ -60,7 +62,9 @@ export function sizesOf(tree: Counted, id: string, size: Sizer): string {
 	if (!range) return `${size(tree.totals.overhead)} tokens`;
 	const isOne = node && (isBlock(node) || (node.kind === "group" && node.state === "folded"));
 	const full = node && isBlock(node) ? node.tokens : tree.fullSizeIn(range);
-	const sent = isOne ? sizeOf(node) : Math.min(full, tree.sizeIn(range));
+	const sent = isOne
+		? sizeOf(node) - ((isBlock(node) && node.reminder?.tokens) || 0)
+		: Math.min(full, tree.sizeIn(range));
 	return sent === full ? `${size(full)} tokens` : `${size(full)} → ${size(sent)} tokens`;
 }
 
@@ -69,6 +73,8 @@ export function stateOf(tree: Counted, id: string): string {
 	if (id === SYSTEM) return "Sent with every request";
 	const node = tree.node(id);
 	if (!node || "blocks" in node) return "";
+	if (node.suspended)
+		return `${node.suspended === "pinned" ? "Pinned" : "Held open"}, but folded by the safety net until the budget has room`;
 	const cover = tree.coverOf(stepNumber(node));
 	if (cover && isCovered(tree, node)) {
 		const inside = `${cover.id}, folded ${byWhom(cover)}`;
@@ -83,8 +89,18 @@ export function stateOf(tree: Counted, id: string): string {
 	return tail > 0 && stepNumber(node) >= tailStart ? "Sent in full, in the protected tail" : "Sent in full";
 }
 
+/** A detached conductor's fold ranks as the user's, but its digest and its reason stay the conductor's. */
 function byWhom(node: Block | Group): string {
-	return `by ${nameOf(node.by)}${node.reason ? `: ${node.reason}` : ""}`;
+	const author = node.state === "folded" ? authorOf(node) : node.by;
+	const how = node.typed && node.state === "folded" ? ", to your own words" : "";
+	const since = author !== node.by && node.by === "user" ? " (detached since, and left as it was)" : "";
+	return `by ${nameOf(author)}${how}${since}${node.reason ? `: ${node.reason}` : ""}`;
+}
+
+/** The first few ids, and how many more there are. */
+export function listOf(ids: string[]): string {
+	const more = ids.length > LISTED_IDS ? ` and ${ids.length - LISTED_IDS} more` : "";
+	return ids.slice(0, LISTED_IDS).join(", ") + more;
 }
 
 export function effectOf({ refusal, saved, rebilled }: Preview, size: Sizer): string {
@@ -134,9 +150,15 @@ const REVISIONS: Record<string, string> = {
 	compaction: "a compaction",
 };
 
-/** What undoing a revision takes back. */
-export const undoableOf = (revision: { by: Actor } | undefined): string | undefined =>
-	revision && (REVISIONS[revision.by] ?? `${nameOf(revision.by)}'s last batch`);
+const CHOICES: Record<string, string> = {
+	budget: "your change of the budget",
+	tail: "your change of the tail",
+	keep: "your change of the kept sentences",
+};
+
+/** What undoing would take back. */
+export const undoableOf = (newest: { by: Actor; what: string } | undefined): string | undefined =>
+	newest && (CHOICES[newest.what] ?? REVISIONS[newest.by] ?? `${nameOf(newest.by)}'s last change`);
 
 /** Agents start many commands by changing folder, which says nothing. */
 export const withoutCd = (command: string): string => command.replace(/\bcd (?:"[^"]*"|\S+) && /, "");

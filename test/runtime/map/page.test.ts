@@ -24,7 +24,7 @@ async function open(live: TestSession, options = {}) {
 	const page = await openPage(browser, server.url, options);
 	const focus = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
 	const search = (query: string) => page.getByLabel("Search all history").fill(query);
-	return { page, engine, focus, search };
+	return { page, host, focus, search };
 }
 
 test("a block's inspector tells who folded it, when and why, and marks what the model still sees", async () => {
@@ -64,6 +64,74 @@ test("a block's inspector tells who folded it, when and why, and marks what the 
 		"one folded 1 group: cold",
 		"you folded 1 block: noise",
 	]);
+	expect(page.errors).toEqual([]);
+});
+
+test("the map names who wrote each digest, and shows reminders and kept sentences apart", async () => {
+	const live = session(
+		prompt("fix it"),
+		step(bash("cat log", `Use port 8081 here.\n${filler("log", 500)}`)),
+		...reads(3),
+		tail(),
+	);
+	live.edit("group s2-3", "conductor:old", { reason: "cold" });
+	live.release("conductor:old");
+	live.edit("group s4", "user", { digest: "MY WORDS" });
+	live.choose({ keep: ["Never push."] });
+	live.add(prompt("Which port?"));
+	live.edit("remind s8.1", "conductor:new", { digest: "s2.2 output| Use port 8081 here.", reason: "asked again" });
+	const { page } = await open(live);
+	await page.goTo("s2-3");
+	await page.shows(/^Folded by old \(detached since.*\): cold$/);
+	await page.goTo("s4-4");
+	await page.shows("Folded by you, to your own words");
+	await page.goTo("s2.2");
+	expect(await page.locator("pre .sent").first().innerText()).toBe("Use port 8081 here.");
+
+	await page.getByRole("tab", { name: "Transcript" }).click();
+	await page.locator("article", { hasText: "Your kept sentences" }).getByText("Never push.").waitFor();
+	expect(await page.locator(".part-reminder").innerText()).toMatch(/^Reminder by new: asked again.*port 8081/s);
+	expect(await page.locator(".part-prompt pre").last().innerText()).toBe("Which port?");
+	expect(await page.locator(".summary .legend").innerText()).toMatch(/Reminders\s+\d\d/);
+	await page.goTo("s8.1");
+	await page.getByLabel("History").getByText("new added a reminder to this block: asked again").waitFor();
+	await page.keyboard.press("r");
+	await page.locator(".part-reminder").waitFor({ state: "detached" });
+	expect(live.text).not.toContain("[accordion reminder");
+});
+
+test("the timeline shows limits and the model as they were, or says that they were not recorded", async () => {
+	const live = session(prompt("fix it"), reply("Yes."), prompt("Go."));
+	live.request();
+	live.add(...reads(8), tail());
+	const { page, host } = await open(live);
+	await host.open(["missing"]);
+	await page.goTo("s9.2");
+	await page.keyboard.press("p");
+	await page.locator("#budget").fill("6k");
+	await page.shows(/would go from [\d.]+k to about [\d.]+k, by folding s1-\d/);
+	expect(live.state.choices.budget).toBeUndefined();
+	await page.keyboard.press("Enter");
+	await page.shows("The budget is 6,000 tokens.");
+	await page.locator("#tail").fill("5k");
+	await page.shows("The tail would be 2,400 tokens. The tail is at most 40% of the budget.");
+	await page.keyboard.press("Escape");
+
+	await page.keyboard.press("h");
+	const goBackTo = (request: number) => page.getByLabel("Go back to a request").fill(String(request));
+	await goBackTo(8);
+	await page.shows("Then: budget 20k, tail 1.1k");
+	await page.shows("Heat is not recorded for past requests.");
+	expect(await page.locator(".titles p").innerText()).toMatch(/\smain ·/);
+	await page.getByLabel("Full text").getByText("file5_ts_line9 ").waitFor();
+	await goBackTo(0);
+	await page.shows("Its budget and tail were not recorded.");
+	await page.shows("It came after this request.");
+	await page.getByRole("button", { name: "Back to now" }).click();
+	await page.shows("Pinned by you");
+	await page.keyboard.press("z");
+	await page.shows("Undid your change of the budget.");
+	expect(await page.locator("#budget").inputValue()).toBe("20k");
 	expect(page.errors).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { sizeOf } from "../../../protocol/outline.ts";
+import { withAlternatingRoles } from "../../../runtime/formats/alternation.ts";
 import { previewOf } from "../../../runtime/map/server/cost.ts";
 import { Timeline } from "../../../runtime/map/server/timeline.ts";
 import { transcript } from "../../../runtime/map/server/transcript.ts";
@@ -79,10 +80,45 @@ test("the transcript is the request, with what other extensions add", () => {
 	const { shown } = mapped();
 	shown.edit("group s2-3");
 	shown.edit("fold s4.2");
-	shown.screen([...shown.branch.items.map((item) => item.stored), ...prompt("ADDED")]);
+	shown.beginRequest([...shown.branch.items.map((item) => item.stored), ...prompt("ADDED")]);
 	const { parts } = transcript({ session: shown, messages: shown.view(), convert: (each) => [each] }, 0);
 	expect(parts.map(({ id }) => id).join(" ")).toBe("s1.1 s2-3 s4.1 s4.2 s5.1 s5.2 s6.1 ");
 	expect(parts[3].text).toMatch(/^\[folded s4\.2/);
 	expect(parts.at(-1)).toMatchObject({ title: "From another extension", text: "ADDED" });
 	expect(parts.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(shown.tree.tokens);
+});
+
+test("the transcript keeps each part's id where the engine joins digests with their neighbours", () => {
+	const shown = session(
+		prompt("fix it"),
+		step(read("a.ts")),
+		prompt("and this"),
+		step(read("b.ts")),
+		step(read("c.ts")),
+		tail(),
+	);
+	shown.edit("group s2");
+	shown.edit("group s4");
+	const messages = withAlternatingRoles(shown.view());
+	expect(messages.length).toBeLessThan(shown.view().length);
+	const { parts } = transcript({ session: shown, messages, convert: (each) => [each] }, 0);
+	expect(parts.map(({ id }) => id).join(" ")).toBe("s1.1 s2-2 s3.1 s4-4 s5.1 s5.2 s6.1 s6.2 s7.1");
+});
+
+test("the transcript's pages hold each part once, from wherever they start", () => {
+	const shown = session(prompt("fix it"), ...Array.from({ length: 130 }, (_, index) => step(read(`${index}.ts`, 20))));
+	shown.edit("group s60-70");
+	const pageAt = (from: number) =>
+		transcript({ session: shown, messages: shown.view(), convert: (each) => [each] }, from);
+	const pages = [pageAt(0)];
+	while (pages.at(-1).later) pages.push(pageAt(pages.at(-1).later));
+	const ids = shown.tree
+		.visible()
+		.flatMap((node) => (node.kind === "group" ? node.id : node.blocks.map(({ id }) => id)));
+	expect(pages.flatMap(({ parts }) => parts.map(({ id }) => id))).toEqual(ids);
+	expect([pageAt(65).parts[0].id, pageAt(pages[0].last).lastStep, pageAt(999).parts[0].id]).toEqual([
+		"s60-70",
+		131,
+		"s131.1",
+	]);
 });

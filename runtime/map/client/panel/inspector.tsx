@@ -14,7 +14,7 @@ import { IconButton } from "../views/icon.tsx";
 import { Swatch } from "../views/swatch.tsx";
 import { DigestEditor } from "./digest-editor.tsx";
 import { NodeHistory } from "./node-history.tsx";
-import { DigestText, FullText } from "./node-texts.tsx";
+import { DigestText, FullText, ReminderText } from "./node-texts.tsx";
 import { EditOffers } from "./offers.tsx";
 
 const FIRST_CHARS = 30_000;
@@ -72,6 +72,7 @@ export function Inspector({ id }: { id: string }): VNode {
 				<div class="texts">
 					{draft && <DigestEditor id={id} draft={draft} current={inspection.digest ?? ""} />}
 					{!draft && isFolded && <DigestText digest={inspection.digest ?? ""} />}
+					{block?.reminder && <ReminderText {...block.reminder} text={inspection.reminder ?? ""} />}
 					<FullText
 						name={block || id === SYSTEM ? "Full text" : "What it holds"}
 						inspection={inspection}

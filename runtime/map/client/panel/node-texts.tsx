@@ -1,8 +1,12 @@
 // The lower part of the inspector: a node's digest, and its full text with what the model still sees of it.
+
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { Block } from "../../../../protocol/nodes.ts";
 import { notesIn } from "../../shared/notes.ts";
 import type { Inspection, SearchHit } from "../../shared/wire.ts";
+import { nameOf } from "../../shared/words.ts";
+import { size } from "../state.ts";
 import { PlainText } from "../views/plain-text.tsx";
 
 /** How far below the top of its box a match is scrolled, in pixels. */
@@ -14,6 +18,18 @@ export function DigestText({ digest }: { digest: string }): VNode {
 		<section class="digest" aria-label="Digest">
 			<h2>Digest{notes && ", with the model's notes"}</h2>
 			<PlainText text={digest} marks={{ notes: notes && [notes] }} />
+		</section>
+	);
+}
+
+export function ReminderText({ by, reason, tokens, text }: NonNullable<Block["reminder"]> & { text: string }): VNode {
+	return (
+		<section class="reminder" aria-label="Reminder">
+			<h2>
+				Reminder of {size(tokens)} tokens, by {nameOf(by)}
+				{reason && `: ${reason}`}
+			</h2>
+			<PlainText text={text} />
 		</section>
 	);
 }

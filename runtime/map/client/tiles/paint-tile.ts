@@ -1,6 +1,8 @@
 // One tile: solid when it is sent in full, pleated when folded, framed when pinned, and hollow when it is not sent.
+
 import type { Block, Group } from "../../../../protocol/nodes.ts";
 import { sizeOf } from "../../../../protocol/outline.ts";
+import { authorOf } from "../../../../protocol/rank.ts";
 import { plural } from "../../../tree/describe.ts";
 import { KINDS, kindOf, ON_COLOR } from "../../shared/kinds.ts";
 import { nameOf, shortLabelOf } from "../../shared/words.ts";
@@ -12,6 +14,7 @@ import type { Pen } from "./pen.ts";
 import type { Box, Tile } from "./strips.ts";
 
 const PIN_ROOM = 14;
+const REMINDER_WIDTH = 6;
 
 /** How many blocks colour a group's pleats. */
 const SAMPLES = 96;
@@ -62,6 +65,8 @@ function paintBlock(pen: Pen, tile: Tile, node: Block | undefined, box: Box): vo
 	if (!isSolid && !isSliver) pen.outline(box, color, { alpha: tile.hidden ? 0.5 : 0.9 });
 	if (node?.error) paintFailure(pen, box);
 	if (node?.state === "pinned") paintPin(pen, box);
+	if (node?.suspended === "pinned") pen.outline(box, pen.palette.ink, { width: 1.5, dashed: true });
+	if (node?.reminder) paintReminder(pen, box, tile.hidden);
 	if (!hasRoomForLabel(box)) return;
 	const tokens = node ? (state.whole ? node.tokens : sizeOf(node)) : state.tree.totals.overhead;
 	const amount = node && isFolded ? `${size(node.tokens)}→${size(sizeOf(node))}` : size(tokens);
@@ -87,7 +92,7 @@ function paintGroup(pen: Pen, tile: Tile, group: Group, box: Box): void {
 	const options = [
 		[`${group.id} · ${steps}`, group.id, steps],
 		[`${full} → ${folded} tokens`, `${full} → ${folded}`, `${full}→${folded}`, folded],
-		[`by ${nameOf(group.by)}`],
+		[`by ${nameOf(authorOf(group))}`],
 	];
 	const lines = options
 		.slice(0, Math.max(1, Math.floor((box.h - 19) / LINE)))
@@ -105,7 +110,7 @@ function paintHead(pen: Pen, group: Group, { x, y, w, h }: Box): void {
 	const middle = y + h / 2 + 1;
 	const note =
 		group.state === "folded"
-			? `${size(contentsOf(group).tokens)} tokens, folded by ${nameOf(group.by)} to a digest of ${size(sizeOf(group))}`
+			? `${size(contentsOf(group).tokens)} tokens, folded by ${nameOf(authorOf(group))} to a digest of ${size(sizeOf(group))}`
 			: `unfolded by ${nameOf(group.by)}`;
 	const indent = group.state === "folded" ? 24 : 10;
 	if (group.state === "folded") {
@@ -131,6 +136,13 @@ function paintFailure(pen: Pen, { x, y, w, h }: Box): void {
 		],
 		pen.palette.danger,
 	);
+}
+
+/** A strip down the tile's right side. */
+function paintReminder(pen: Pen, { x, y, w, h }: Box, isHidden: boolean): void {
+	const width = Math.min(REMINDER_WIDTH, w / 2);
+	pen.fill({ x: x + w - width - 1, y, w: 1, h }, pen.palette.ground, 1, 0);
+	pen.fill({ x: x + w - width, y, w: width, h }, KINDS.reminder.color, isHidden ? 0.3 : 1, 0);
 }
 
 function paintPin(pen: Pen, box: Box): void {

@@ -18,6 +18,7 @@ const KEYS: Record<string, [keys: string, what: string][]> = {
 		["P", "Pin or unpin"],
 		["G", "Group a range, or fold a step"],
 		["X", "Ungroup, or let go of a hold"],
+		["R", "Drop a reminder"],
 		["E", "Write your own digest"],
 		["Z", "Undo"],
 	],
