@@ -18,8 +18,9 @@ export const CREDIT = {
 	fadeAfter: 0.8,
 	fadeBefore: 0.4,
 };
+const MIN_CREDIT = 0.01;
 /** Bounds a search's time. Terms are looked up from the rarest on, and the rest count only in the ranking. */
-const MAX_LOOKED_UP = { terms: 32, postings: 40_000 };
+const MAX_LOOKED_UP = { terms: 32, postings: 16_000 };
 /** In a longer query, a term that the session lacks is not sought inside other terms. */
 const MAX_TERMS_FOR_FRAGMENTS = 10;
 /** In fewer passages than this, how often a word was said means little. */
@@ -86,7 +87,8 @@ export function candidatesFor(
 		best = best.sort((a, b) => b.score - a.score).slice(0, count);
 		least = best[count - 1]?.score ?? 0;
 	};
-	for (let passage = documents.length - 1; passage >= 0; passage--) {
+	// The newest come first, and win a tie.
+	for (const passage of Int32Array.from(coverage.holders).sort().reverse()) {
 		const most = coverage.of(passage);
 		const score = most > least ? most * preference(documents[passage] as Document) : 0;
 		if (score > least && best.push({ passage, score }) > count * 2) trim();
@@ -102,6 +104,8 @@ export function candidatesFor(
 
 /** Sums, for each passage, the credit that it earns from each term. */
 class Coverage {
+	/** The passages that have earned anything themselves. */
+	readonly holders: number[] = [];
 	readonly #index: PassageIndex;
 	/** What a passage has earned beyond what its whole step has. */
 	readonly #byPassage: Float32Array;
@@ -118,10 +122,8 @@ class Coverage {
 		this.#stepCredits = new Float32Array(index.tree.steps.length + 1);
 	}
 
-	/** 0 for a passage that is only near the terms. */
 	of(passage: number): number {
 		const own = this.#byPassage[passage] as number;
-		if (own === 0) return 0;
 		const { step, kind, isStale } = this.#index.documents[passage] as Document;
 		return isStale ? 0 : (own + (this.#byStep[step] as number)) * WEIGHTS[kind];
 	}
@@ -147,6 +149,7 @@ class Coverage {
 		for (const passage of holders) {
 			const ofStep = CREDIT.nearby * (steps[(documents[passage] as Document).step] as number);
 			const gain = Math.max(Number.EPSILON, (credits[passage] as number) - ofStep);
+			if (this.#byPassage[passage] === 0) this.holders.push(passage);
 			this.#byPassage[passage] = (this.#byPassage[passage] as number) + term.weight * gain;
 			credits[passage] = 0;
 		}
@@ -177,14 +180,23 @@ class Coverage {
 		return holders;
 	}
 
+	/** Adds to each step the credit of the nearest steps that hold the term. */
 	#spread(steps: Float32Array, weight: number): void {
-		const faded = (credit: number, by: number): number => (credit < 0.01 ? 0 : credit * by);
-		for (let step = 1; step < steps.length; step++)
-			steps[step] = Math.max(steps[step] as number, faded(steps[step - 1] as number, CREDIT.fadeAfter));
-		let credit = 0;
+		const { fadeAfter, fadeBefore } = CREDIT;
+		const byStep = this.#byStep;
+		let carried = 0;
+		for (let step = 1; step < steps.length; step++) {
+			const own = steps[step] as number;
+			carried = carried < MIN_CREDIT ? 0 : carried * fadeAfter;
+			if (own < carried) steps[step] = carried;
+			else carried = own;
+		}
+		carried = 0;
 		for (let step = steps.length - 1; step > 0; step--) {
-			credit = Math.max(steps[step] as number, faded(credit, CREDIT.fadeBefore));
-			this.#byStep[step] = (this.#byStep[step] as number) + weight * credit;
+			const own = steps[step] as number;
+			carried = carried < MIN_CREDIT ? 0 : carried * fadeBefore;
+			if (own > carried) carried = own;
+			if (carried > 0) byStep[step] = (byStep[step] as number) + weight * carried;
 		}
 	}
 }

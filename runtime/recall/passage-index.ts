@@ -10,6 +10,7 @@ import { WordIndex } from "./word-index.ts";
 
 /** Indexing hands the thread back to pi this often. */
 const SLICE_MS = 10;
+const POSTINGS_PER_TOKEN = 0.45;
 /** A shorter prompt is taken as an answer to the reply before it. */
 const ANSWER_TOKENS = 150;
 
@@ -51,7 +52,7 @@ export class PassageIndex {
 	readonly tree: Tree;
 	readonly reader: Reader;
 	/** Here, number `2n + 1` is passage `n`, and `2n` is the label of the document that starts with that passage. */
-	readonly words = new WordIndex();
+	readonly words: WordIndex;
 	/** By passage. */
 	readonly documents: Document[] = [];
 	/** Reads and whole writes, oldest first. */
@@ -66,6 +67,7 @@ export class PassageIndex {
 	constructor(tree: Tree, reader: Reader) {
 		this.tree = tree;
 		this.reader = reader;
+		this.words = new WordIndex(tree.fullSizeIn() * POSTINGS_PER_TOKEN);
 	}
 
 	/** Takes in what has changed, without holding pi's thread for long. */

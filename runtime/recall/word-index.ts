@@ -19,12 +19,17 @@ export class WordIndex {
 	/** A hash table of words, with open addressing. */
 	#table = new Int32Array(1 << 11);
 	/** Pairs of a document and the same word's previous posting. */
-	#postings = new Int32Array(1 << 14);
+	#postings: Int32Array<ArrayBuffer>;
 	#postingsEnd = 0;
 	readonly #wordsByTerm = new Map<string, number[]>();
 	readonly #termsByRoot = new Map<string, string[]>();
 	/** Every term on a line of its own. */
 	#vocabulary = "\n";
+
+	/** Growing a large array sets off a full garbage collection, so room for the expected postings is made at once. */
+	constructor(expectedPostings = 0) {
+		this.#postings = new Int32Array(2 * Math.ceil(expectedPostings));
+	}
 
 	/** Notes the words of `text` from `start` to `end`. */
 	add(document: number, text: string, start: number, end: number): void {
