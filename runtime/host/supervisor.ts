@@ -11,8 +11,6 @@ import { type Report, Reporter } from "./report.ts";
 import type { Services } from "./services.ts";
 import { AnswerTimer, type Wait } from "./waits.ts";
 
-export type { Report };
-
 /** The pause before each restart. A failure after the last stops the conductor. */
 const BACK_OFF_MS = [250, 1000];
 /** A child that has run this long since a restart has recovered. */

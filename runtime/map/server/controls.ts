@@ -41,21 +41,17 @@ function sizeUnder(engine: Engine, key: LimitName, choice: Choices): { tokens: s
 	return { tokens: (Math.round(tokens / 10) * 10).toLocaleString("en"), why };
 }
 
-const suspensionOf = (ids: string[], tense: string): string | false =>
-	ids.length > 0 && `The pins on ${listOf(ids)} ${tense} suspended until there is room.`;
-
 /** Sets the budget or the tail, unless `text` is empty, and says what it now is. */
 export function setLimit({ engine, host }: Parts, key: LimitName, text: string): string {
 	const choice = text ? choiceOf(engine, key, text) : {};
 	if (text) engine.session.choose(choice);
 	engine.sync();
 	const { tokens, why } = sizeUnder(engine, key, choice);
-	const isKept = host.chosen.length > 0;
 	const sentences = [
 		text ? `The ${key} is ${tokens} tokens.` : `The ${key} is ${tokens} tokens: ${sourceOf(engine, key)}.`,
 		why,
-		key === "budget" && !isKept && NO_CONDUCTOR,
-		isKept && suspensionOf(engine.session.previewFit().suspended, "will be"),
+		key === "budget" && host.chosen.length === 0 && NO_CONDUCTOR,
+		engine.forecastSuspensions(),
 	];
 	return sentences.filter(Boolean).join(" ");
 }
@@ -73,7 +69,7 @@ export function previewLimit({ engine, host }: Parts, key: LimitName, text: stri
 		`The ${key} would be ${tokens} tokens.`,
 		why,
 		!fit && key === "budget" ? NO_CONDUCTOR : folded.length > 0 ? folding : "Nothing would have to be folded.",
-		suspensionOf(fit?.suspended ?? [], "would be"),
+		fit?.suspended[0] && `The pins on ${listOf(fit.suspended)} would be suspended until there is room.`,
 	];
 	return { text: sentences.filter(Boolean).join(" "), folded };
 }
@@ -85,7 +81,8 @@ export function undo(engine: Engine): string {
 	const what = undoableOf(session.state.undoable.at(-1));
 	if (!session.undo()) return "There is nothing to undo.";
 	engine.sync();
-	return `Undid ${what}. The next request: ${sizerOf(session.tree)(session.tree.tokens)} tokens.`;
+	const undone = `Undid ${what}. The next request: ${sizerOf(session.tree)(session.tree.tokens)} tokens.`;
+	return [undone, engine.forecastSuspensions()].filter(Boolean).join(" ");
 }
 
 /** Where the budget or the tail comes from. */

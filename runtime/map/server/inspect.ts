@@ -40,7 +40,7 @@ export function inspect(branch: Branch, id: string, chars: number, query = ""): 
 	const reminder = tree.reminderOf(id)?.text;
 	if (!block && range.first < range.last && tree.fullSizeIn(range) > TRANSCRIBED_TOKENS)
 		return { ...excerptOf(listingOf(tree, range), chars), digest };
-	const excerpt = excerptOf(block ? tree.contentOf(block) : transcriptOf(tree, tree.stepsIn(range)), chars);
+	const excerpt = excerptOf(block ? tree.contentOf(block, "user") : transcriptOf(tree, tree.stepsIn(range)), chars);
 	const cover = tree.coverOf(range.first);
 	const isFolded = block?.state === "folded" || (cover !== undefined && cover.last >= range.last);
 	const stillSent = isFolded && !excerpt.image ? sentencesQuoted(excerpt.text, ownTextsIn(branch)) : undefined;
@@ -71,7 +71,7 @@ export function sentencesQuoted(text: string, others: string[]): Span[] {
 /** The first words of a block. */
 export function captionOf(tree: Tree, id: string): string {
 	const node = tree.node(id);
-	return node && isBlock(node) ? oneLine(tree.textOf(node), CAPTION_CHARS) : "";
+	return node && isBlock(node) ? oneLine(tree.textOf(node, "user"), CAPTION_CHARS) : "";
 }
 
 /** Each block that matches, with its best passage. Where some hold all the words, the others are left out. */

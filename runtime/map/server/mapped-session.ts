@@ -61,7 +61,7 @@ export function choicesOf({ catalog, attached }: ConductorHost): Results["catalo
 /** The first prompt, as a title for a session that has no name. */
 export function firstPromptOf(tree: Tree): string | undefined {
 	for (const { kind, blocks } of tree.steps) {
-		const text = kind === "prompt" && blocks[0] ? tree.textOf(blocks[0]) : "";
+		const text = kind === "prompt" && blocks[0] ? tree.textOf(blocks[0], "user") : "";
 		if (text && !COMMAND.test(text)) return oneLine(text, TITLE_CHARS);
 	}
 	return undefined;

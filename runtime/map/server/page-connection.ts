@@ -42,10 +42,10 @@ export class PageConnection implements PageView {
 			if (!this.#isDue) setImmediate(() => this.#isDue && this.refresh());
 			this.#isDue = true;
 		};
-		session.on("change", schedule).on("request", schedule);
+		session.on("change", schedule);
 		live?.host.on("change", schedule);
 		socket.on("close", () => {
-			session.off("change", schedule).off("request", schedule);
+			session.off("change", schedule);
 			live?.host.off("change", schedule);
 		});
 		void this.refresh();

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { Edit, type Outcome } from "../../../protocol/edits.ts";
 import type { Actor, Diff } from "../../../protocol/nodes.ts";
-import type { Report } from "../../host/supervisor.ts";
+import type { Report } from "../../host/report.ts";
 import type { Kind } from "./kinds.ts";
 
 const id = z.string().max(40);
