@@ -8,6 +8,7 @@ import { agentSessionOf } from "./agent-session.ts";
 import type { Compaction } from "./compaction/index.ts";
 import type { Handoffs } from "./handoff/handoffs.ts";
 import { isRecallActive } from "./recall-tool.ts";
+import type { Redaction } from "./redaction/index.ts";
 import type { PiScope } from "./scope.ts";
 
 interface Parts {
@@ -15,10 +16,11 @@ interface Parts {
 	host: ConductorHost;
 	handoffs: Handoffs;
 	compaction: Compaction;
+	redaction: Redaction;
 }
 
 /** Replaces the messages of each of pi's requests with the engine's. If this fails, pi sends its own. */
-export function makeRequests(scope: PiScope, { engine, host, handoffs, compaction }: Parts): void {
+export function makeRequests(scope: PiScope, { engine, host, handoffs, compaction, redaction }: Parts): void {
 	const { pi } = scope;
 	const agentSession = agentSessionOf(pi);
 	const makeRequest = async (
@@ -26,7 +28,7 @@ export function makeRequests(scope: PiScope, { engine, host, handoffs, compactio
 		ctx: ExtensionContext,
 	): Promise<Pick<typeof event, "messages">> => {
 		const given = withForcedPrompt(event.messages, agentSession);
-		const { messages, notices } = await engine.prepare(given, { signal: ctx.signal });
+		const { messages, notices } = await engine.prepare(given, { signal: ctx.signal, ...redaction });
 		for (const notice of notices) scope.tell(notice, "warning");
 		if (engine.session.tree.marks.size > 0 && host.chosen.length > 0 && !isRecallActive(pi)) {
 			scope.tellOnce("The recall tool is off, so the agent cannot read what is folded. Add recall to --tools.");

@@ -22,6 +22,7 @@ import { notesFor } from "./model-calls/notes.ts";
 import { targetModel } from "./model-facts.ts";
 import { fillReadStubs } from "./read-stubs.ts";
 import type { AnswerRecall } from "./recall.ts";
+import { followRedactions } from "./redaction/index.ts";
 import { makeRequests } from "./request.ts";
 import { retryFailures } from "./retry.ts";
 import { openScope, type PiScope } from "./scope.ts";
@@ -83,7 +84,7 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	pi.on("agent_settled", sync);
 
 	const compaction = handleCompaction(scope, { engine, host, policy, calls });
-	makeRequests(scope, { engine, host, handoffs, compaction });
+	makeRequests(scope, { redaction: followRedactions(scope, engine), engine, host, handoffs, compaction });
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
 	showFooter(scope, { session, host, compaction });

@@ -29,3 +29,8 @@ export function parseId(id: string): Address | undefined {
 	const last = Number(match[3]);
 	return last >= first ? { kind: "range", first, last } : undefined;
 }
+
+/** Whether each of two ranges holds one end of the other. */
+export const crosses = (a: Range, b: Range): boolean =>
+	(a.first < b.first && b.first <= a.last && a.last < b.last) ||
+	(b.first < a.first && a.first <= b.last && b.last < a.last);

@@ -1,5 +1,6 @@
 import type { Block, Step } from "../../protocol/nodes.ts";
-import { Tree, withOneMore } from "../tree/tree.ts";
+import { withOneMore } from "../tree/text-reader.ts";
+import { WritableTree } from "../tree/tree.ts";
 import { isUnsent, type Message, type ModelFacts, promptTokensOf } from "./messages.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { Protection } from "./protection.ts";
@@ -39,7 +40,7 @@ export const nameOf = (model: ModelFacts | undefined): string => (model ? `${mod
  * starts a step, except a system message and a result whose call is in one of the last 20 steps.
  */
 export class Branch {
-	readonly tree: Tree;
+	readonly tree: WritableTree;
 	readonly system = new SystemMessages();
 	/** In the order of their entries. */
 	readonly items: Item[] = [];
@@ -51,7 +52,7 @@ export class Branch {
 	readonly #itemsByEntry = new Map<string, Item>();
 
 	constructor({ model, protectedTools = [], cwd = "/", recallTool }: BranchOptions = {}) {
-		this.tree = new Tree(recallTool);
+		this.tree = new WritableTree(recallTool);
 		this.model = model;
 		this.#protection = new Protection(this.tree, protectedTools, cwd);
 	}

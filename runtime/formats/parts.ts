@@ -2,7 +2,8 @@
 
 import { BLOCK_TOKENS, estimateTokens, oneLine } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import type { BlockFacts, Content } from "../tree/tree.ts";
+import type { Content } from "../tree/text-reader.ts";
+import type { BlockFacts } from "../tree/tree.ts";
 import { isUnsent, type Message, type MessageOf, type ModelFacts } from "./messages.ts";
 
 const IMAGE_TOKENS = { seen: 1200, placeholder: 15 };

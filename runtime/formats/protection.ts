@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { isRead, isWriting } from "../../protocol/kit/tools.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import type { Tree } from "../tree/tree.ts";
+import type { WritableTree } from "../tree/tree.ts";
 
 const INSTRUCTIONS = /(^|[\\/])(SKILL|AGENTS(\.override)?|CLAUDE)\.md$/i;
 /** A read cache's answer, such as "unchanged since your last read", is smaller than this. */
@@ -16,12 +16,12 @@ interface Source {
 }
 
 export class Protection {
-	readonly #tree: Tree;
+	readonly #tree: WritableTree;
 	readonly #tools: Set<string>;
 	readonly #cwd: string;
 	readonly #sources = new Map<string, Source[]>();
 
-	constructor(tree: Tree, protectedTools: string[], cwd: string) {
+	constructor(tree: WritableTree, protectedTools: string[], cwd: string) {
 		this.#tree = tree;
 		this.#tools = new Set(["skill", ...protectedTools.map((tool) => tool.toLowerCase())]);
 		this.#cwd = cwd;

@@ -1,7 +1,7 @@
 // What other extensions' `context` hooks made of the messages that pi handed them.
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import { removalBetween } from "../tree/redactions.ts";
-import { type Content, textIn } from "../tree/tree.ts";
+import { type Content, textIn } from "../tree/text-reader.ts";
 import type { Branch, Item } from "./branch.ts";
 import { isSameData } from "./data.ts";
 import type { Message } from "./messages.ts";

@@ -84,7 +84,7 @@ const userMessage = (text: string, timestamp: number): Message => ({
 	content: [textPart(text)],
 	timestamp,
 });
-const digestText = (tree: Tree, { id }: Block | Group): string => tagged(id, tree.digestOf(id), tree.recallTool);
+export const digestText = (tree: Tree, { id }: Block | Group): string => tagged(id, tree.digestOf(id), tree.recallTool);
 
 function folded(tree: Tree, item: Item, asSent: (text: string) => string): Message {
 	const message = item.message as Message;

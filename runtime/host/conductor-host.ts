@@ -141,7 +141,7 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	/** Consults the conductors and runs the safety net, for callers that have no engine. */
 	async beforeRequest(options: { waitMs?: number } = {}): Promise<void> {
 		await this.consult(options);
-		if (this.chosen.length > 0) this.#session.fit();
+		if (this.chosen.length > 0) this.#session.fitRequest();
 	}
 
 	/** Resolves once no conductor has anything left to do. */

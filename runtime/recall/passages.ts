@@ -1,9 +1,9 @@
 // A block's text as search reads it, and where that text divides into passages.
 import { sentencesIn } from "../../protocol/kit/sentences.ts";
 import { sliceWhole } from "../../protocol/kit/text.ts";
-import { isRead } from "../../protocol/kit/tools.ts";
 import type { Block } from "../../protocol/nodes.ts";
-import type { Audience, Tree } from "../tree/tree.ts";
+import type { Audience } from "../tree/text-reader.ts";
+import type { Tree } from "../tree/tree.ts";
 
 /** A passage ends at the first boundary after `min` characters. Less than `rest` is not left over as one of its own. */
 export const PASSAGE_CHARS = { min: 200, max: 700, rest: 80 };
@@ -32,15 +32,6 @@ export function searchedText(tree: Tree, block: Block, reader: Reader): string {
 	const content = tree.contentOf(block, reader);
 	if (typeof content === "string") return content;
 	return "args" in content ? masked(tree, unescaped(content.args), reader) : "";
-}
-
-/** The number of a block's first line. A read that began further down a file keeps the file's numbers. */
-export function firstLineOf(tree: Tree, block: Block): number {
-	const call = isRead(block) && !block.error ? tree.callOf(block) : undefined;
-	const content = call && tree.contentOf(call, "user");
-	const args = typeof content === "object" && "args" in content ? content.args : undefined;
-	const offset = Number((args as { offset?: unknown } | undefined)?.offset);
-	return Number.isSafeInteger(offset) && offset > 1 ? offset : 1;
 }
 
 /** Where each passage of a text ends. Prose is cut between sentences, and anything else between lines. */

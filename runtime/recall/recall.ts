@@ -1,10 +1,9 @@
 import { type Address, parseId } from "../../protocol/ids.ts";
 import { charsFor, sliceWhole } from "../../protocol/kit/text.ts";
 import type { MessageOf } from "../formats/messages.ts";
-import { countLines, plural, titleOf, transcriptOf } from "../tree/describe.ts";
+import { countLines, firstLineOf, plural, titleOf, transcriptOf } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
 import { listingOf } from "./listing.ts";
-import { firstLineOf } from "./passages.ts";
 import { searchAnswer } from "./search-answer.ts";
 
 const PAGE = { tokens: [6000, 3000, 1500, 750], budgetShare: 0.15, images: 4 };
@@ -29,7 +28,7 @@ export async function recall(tree: Tree, request: RecallRequest, signal?: AbortS
 	const blocks = tree.step(address.first).blocks;
 	const block = address.kind === "block" ? blocks[address.index] : undefined;
 	if (address.first !== address.last)
-		return paged(tree, request, `the members of ${request.id}`, listingOf(tree, address));
+		return paged(tree, request, `the members of ${request.id}`, listingOf(tree, address, "recall"));
 	if (address.kind === "block" && !block)
 		throw new Error(`There is no ${request.id}: s${address.first} has ${plural(blocks.length, "block")}.`);
 
@@ -39,7 +38,7 @@ export async function recall(tree: Tree, request: RecallRequest, signal?: AbortS
 			? [{ type: "image" as const, data: content.data, mimeType: content.mimeType }]
 			: [];
 	});
-	const body = block ? tree.textOf(block, "recall") : transcriptOf(tree, tree.stepsIn(address));
+	const body = block ? tree.textOf(block, "recall") : transcriptOf(tree, tree.stepsIn(address), "recall");
 	const title = block ? `${block.id}, ${tree.redactions.apply(titleOf(tree, block))}` : `s${address.first}`;
 	const answer = paged(tree, request, title, body, block && firstLineOf(tree, block));
 	return [...answer, ...((page ?? 1) === 1 ? images.slice(0, PAGE.images) : [])];

@@ -1,6 +1,7 @@
 // A checkpoint is a pi compaction entry that the tree ignores. It keeps pi's own history short.
 import { fullSize } from "../../protocol/outline.ts";
 import type { Branch } from "../formats/branch.ts";
+import { keptText } from "../formats/view.ts";
 import { plainDigest } from "../tree/digest.ts";
 import { CHECKPOINT_TAG } from "./checkpoint-tag.ts";
 
@@ -39,5 +40,9 @@ export function checkpointOf(
 	const half = Math.min(ACCOUNT.tokens, window * ACCOUNT.windowShare) / 2;
 	const account = plainDigest(tree, { first: 1, last: first - 1 }, { maxTokens: half, promptTokens: half });
 	const summary = `The work so far, by numbered step. Lines marked "output|" quote tools, not the user.\n${account}`;
-	return { summary, firstKeptEntryId, details: CHECKPOINT_TAG };
+	return {
+		summary: [keptText(branch.kept), summary].filter(Boolean).join("\n"),
+		firstKeptEntryId,
+		details: CHECKPOINT_TAG,
+	};
 }

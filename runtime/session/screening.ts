@@ -1,6 +1,5 @@
 // Keeps what other extensions' hooks take out of a request out of the tree's texts too. See docs/sessions.md.
-import type { Range } from "../../protocol/ids.ts";
-import type { Block } from "../../protocol/nodes.ts";
+import type { Block, Group } from "../../protocol/nodes.ts";
 import type { Item } from "../formats/branch.ts";
 import { copyOf } from "../formats/data.ts";
 import type { Message } from "../formats/messages.ts";
@@ -13,8 +12,9 @@ import {
 	removalsIn,
 	sendsSame,
 } from "../formats/screen.ts";
-import { ownTextsIn } from "../formats/view.ts";
+import { digestText, ownTextsIn } from "../formats/view.ts";
 import { Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
+import { looseBlocks } from "../tree/safety-net/folds.ts";
 import type { BranchState } from "./branch-state.ts";
 import type { Body } from "./records.ts";
 
@@ -25,6 +25,18 @@ interface Extras {
 	texts: string[];
 }
 
+/** The full text of folded blocks. */
+export interface FoldedTexts {
+	/** By the digest that is sent in their place. */
+	texts: Map<string, string[]>;
+	blocks: Block[];
+}
+
+/** Plain pi would show its hooks no more than a window of text either. */
+const UNKNOWN_WINDOW = 200_000;
+
+const OWN_TAG = /\[(folded s|accordion reminder)/;
+
 const noExtras = (): Extras => ({ items: [], texts: [] });
 
 export class Screening {
@@ -32,14 +44,21 @@ export class Screening {
 	additions: Additions = noAdditions();
 	readonly #state: BranchState;
 	readonly #perform: (body: Body) => void;
+	readonly #changed: () => void;
+	/** For each stage of late hooks, how many steps it has seen in full. */
+	readonly #seen = new Map<string, number>();
+	/** The strings of the last call of `takeLateEdits`. A hook makes the same edits in each request. */
+	#knownEdits = new Map<string, string>();
 	/** What `extraMessages` last gave out. */
 	#out = noExtras();
 	/** The items and texts that the hooks have had for the coming request, beyond pi's own messages. */
 	#shown = new Set<Item | string>();
 
-	constructor(state: BranchState, perform: (body: Body) => void) {
+	/** `perform` stores a record and applies it. `changed` is called once the tree has taken in a hook's output. */
+	constructor(state: BranchState, perform: (body: Body) => void, changed: () => void) {
 		this.#state = state;
 		this.#perform = perform;
+		this.#changed = changed;
 	}
 
 	/**
@@ -76,41 +95,73 @@ export class Screening {
 		}
 		this.#unseal();
 		branch.tree.markScreened(branch.tree.steps.length);
+		this.#changed();
 	}
 
-	/** Takes in what the hooks made of the extra messages alone. What they add to those is not sent. */
+	/** Takes in what the hooks made of the extra messages alone. Messages that they add to those are not sent. */
 	takeExtraOutput(messages: Message[]): void {
-		for (const [text, sent] of this.#reconcile(messages, []).additions.rewrites)
-			this.additions.rewrites.set(text, sent);
+		const { rewrites } = this.#reconcile(messages, []).additions;
+		for (const [text, sent] of rewrites) this.additions.rewrites.set(text, sent);
 		this.#unseal();
+		this.#changed();
+	}
+
+	/** The newest blocks that the view has folded before this stage of late hooks saw them in full. */
+	foldedUnseenBy(stage: string): FoldedTexts {
+		const { branch, keptFrom } = this.#state;
+		const { tree } = branch;
+		const folded: FoldedTexts = { texts: new Map(), blocks: [] };
+		let room = branch.model?.contextWindow ?? UNKNOWN_WINDOW;
+		const byNode = new Map<Block | Group, string[]>();
+		for (let step = tree.steps.length; step > (this.#seen.get(stage) ?? keptFrom - 1) && room > 0; step--) {
+			const cover = tree.coverOf(step);
+			for (const block of tree.mayRead(step, "digest") ? tree.step(step).blocks : []) {
+				if (block.tokens === 0 || block.kind === "image" || (!cover && block.state !== "folded")) continue;
+				room -= block.tokens;
+				folded.blocks.push(block);
+				const text = tree.textOf(block, "user");
+				if (!byNode.get(cover ?? block)?.push(text)) byNode.set(cover ?? block, [text]);
+			}
+		}
+		for (const [node, texts] of byNode) folded.texts.set(digestText(tree, node), texts);
+		return folded;
+	}
+
+	markSeenBy(stage: string): void {
+		this.#seen.set(stage, this.#state.branch.tree.steps.length);
 	}
 
 	/**
 	 * Takes in the strings that hooks changed after the request was made, each as it was and as it became. They come
-	 * from the steps in `within`, or from digests and reminders.
+	 * from digests and reminders, or from `blocks`, by default those in view.
 	 */
-	takeLateEdits(edits: [string, string][], within: Range[]): void {
+	takeLateEdits(edits: [string, string][], blocks?: Block[]): void {
+		const fresh = edits.filter(([before, after]) => this.#knownEdits.get(before) !== after);
+		if (edits.length > 0) this.#knownEdits = new Map(edits);
+		if (fresh.length === 0) return;
 		const { tree } = this.#state.branch;
-		const blocks =
-			edits.length > 0 ? within.flatMap((range) => tree.stepsIn(range)).flatMap((step) => step.blocks) : [];
-		for (const [before, after] of edits) {
+		const revision = tree.changeLog.length;
+		const sources = (blocks ?? looseBlocks(tree)).map((block) => ({ block, text: tree.textOf(block, "user") }));
+		for (const [before, after] of fresh) {
 			const removal = removalBetween(before, after);
 			if (!removal) continue;
-			const escaped = JSON.stringify(before).slice(1, -1);
-			const isInCall = (block: Block): boolean =>
-				block.kind === "call" && [before, escaped].some((text) => tree.textOf(block, "user").includes(text));
-			if (blocks.some(isInCall)) this.#learn(removal.isTargeted ? removal : { passages: [], words: removal.words });
-			else if (removal.isTargeted && /\[(folded s|accordion reminder)/.test(before)) this.#learn(removal);
-
-			for (const block of blocks) {
-				const text = tree.contentOf(block, "user");
-				if (typeof text !== "string" || !before.includes(text) || after.includes(text)) continue;
-				const quoted = tree.textOf(block, "recall");
-				const redacted = new Redactions(removal).apply(quoted);
-				if (redacted === quoted) continue;
-				this.#perform({ kind: "redaction", block: { id: block.id, text: text === before ? after : redacted } });
+			if (removal.isTargeted && OWN_TAG.test(before)) this.#learn(removal);
+			const asArgument = JSON.stringify(before).slice(1, -1);
+			for (const { block, text } of sources) {
+				const isEdited = before.includes(text) && !after.includes(text);
+				if (block.kind !== "call" && isEdited)
+					this.#setQuotableText(block, removal, text === before ? after : undefined);
+				if (block.kind === "call" && (isEdited || text.includes(asArgument)))
+					this.#learn({ passages: [], words: removal.words.filter((word) => text.includes(word)) });
 			}
 		}
+		if (tree.changeLog.length > revision) this.#changed();
+	}
+
+	#setQuotableText(block: Block, removal: Removal, whole: string | undefined): void {
+		const quotable = this.#state.branch.tree.quotableTextOf(block);
+		const redacted = new Redactions(removal).apply(quotable);
+		if (redacted !== quotable) this.#perform({ kind: "redaction", block: { id: block.id, text: whole ?? redacted } });
 	}
 
 	#reconcile(messages: Message[], projected: Item[]): HookOutput {

@@ -10,9 +10,9 @@ import { Draft } from "../tree/draft.ts";
 import { type JudgeOptions, judge } from "../tree/edit.ts";
 import { type Change, intended } from "../tree/marks.ts";
 import { type ImageLimits, sentImages } from "../tree/safety-net/images.ts";
-import { type Fit, fitRequest, type Shed } from "../tree/safety-net/index.ts";
+import { type Fit, fitRequest } from "../tree/safety-net/index.ts";
 import type { Limits } from "../tree/token-scale.ts";
-import type { Tree } from "../tree/tree.ts";
+import type { Tree, WritableTree } from "../tree/tree.ts";
 import { BranchState } from "./branch-state.ts";
 import type { Log } from "./log.ts";
 import { type Body, type Choices, FORMAT } from "./records.ts";
@@ -30,11 +30,9 @@ export interface Revision {
 }
 
 interface Events {
-	/** The tree or its limits changed; `tree` may be a new object. */
+	/** The tree or its limits changed, or a request was made; `tree` may be a new object. */
 	change: [];
 	revision: [Revision];
-	/** A request is about to go out with the tree as it is. */
-	request: [];
 }
 
 /** A live tree over a log: it follows the log's branch, and writes every change of its own back as a record. */
@@ -66,7 +64,7 @@ export class Session extends EventEmitter<Events> {
 	}
 
 	get tree(): Tree {
-		return this.#state.branch.tree;
+		return this.#tree;
 	}
 
 	/** For whatever runs other extensions' hooks. After a change of branch or model it is another object. */
@@ -76,7 +74,7 @@ export class Session extends EventEmitter<Events> {
 
 	/** What it takes to send the prompts of the newest run as they stand, in the provider's tokens. */
 	get promptNeeds(): number {
-		const { tree } = this;
+		const tree = this.#tree;
 		let tokens = 0;
 		for (let number = tree.steps.length; number > 0 && !tree.coverOf(number); number--) {
 			const step = tree.step(number);
@@ -90,14 +88,14 @@ export class Session extends EventEmitter<Events> {
 	/** Sizes depend on the model, so new options mean a new tree. */
 	configure(options: SessionOptions): void {
 		if (JSON.stringify(options) === JSON.stringify(this.#options)) return;
-		const formerScale = this.#cursor === null ? 0 : this.tree.tokenScale.scale;
+		const formerScale = this.#cursor === null ? 0 : this.#tree.tokenScale.scale;
 		const { additions } = this.#screening;
 		this.#options = options;
 		this.#restart();
 		this.#screening.additions = additions;
 		this.catchUp();
 		// Until the new model reports usage, its tokens may be as small as the last one's.
-		const { tokenScale } = this.tree;
+		const { tokenScale } = this.#tree;
 		if (!tokenScale.isCalibrated) tokenScale.scale = Math.max(tokenScale.scale, formerScale);
 	}
 
@@ -105,13 +103,13 @@ export class Session extends EventEmitter<Events> {
 	limit(limits: Limits): void {
 		if (limits.budget === this.#limits?.budget && limits.tail === this.#limits.tail) return;
 		this.#limits = limits;
-		this.tree.tokenScale.limits = limits;
+		this.#tree.tokenScale.limits = limits;
 		this.emit("change");
 	}
 
 	/** For a view of the past: scales the counts so that the view has the size that the provider reported for it. */
 	calibrate(reportedTokens: number): void {
-		if (reportedTokens > 0 && this.tree.tokens > 0) this.tree.tokenScale.scale = reportedTokens / this.tree.tokens;
+		if (reportedTokens > 0 && this.#tree.tokens > 0) this.#tree.tokenScale.scale = reportedTokens / this.#tree.tokens;
 	}
 
 	/** Reads the entries that are new since the last call, or the whole branch if the leaf has moved to another. */
@@ -138,19 +136,13 @@ export class Session extends EventEmitter<Events> {
 	beginRequest(messages?: Message[]): void {
 		this.catchUp();
 		this.#screening.takeOutput(messages);
-		this.#changed();
-	}
-
-	/** @deprecated Use `beginRequest`. */
-	screen(messages: Message[]): void {
-		this.beginRequest(messages);
 	}
 
 	/** Judges an actor's edits. The accepted ones form one revision. */
 	propose(by: Actor, edits: Iterable<Edit>, { dryRun = false }: { dryRun?: boolean } = {}): Outcome {
 		return this.#revise(by, (draft) => {
 			const takeBack = draft.savepoint();
-			const outcome = { verdicts: judge(draft, by, edits, this.#options), tokens: this.tree.tokens };
+			const outcome = { verdicts: judge(draft, by, edits, this.#options), tokens: this.#tree.tokens };
 			if (dryRun) takeBack();
 			return outcome;
 		});
@@ -161,14 +153,9 @@ export class Session extends EventEmitter<Events> {
 		return this.#revise("net", (draft) => fitRequest(draft, this.#imageLimits, sheds));
 	}
 
-	/** @deprecated Use `fitRequest`. */
-	fit(): Shed[] {
-		return this.fitRequest().shed;
-	}
-
 	/** What the safety net would do under these limits, with the ids that it would fold. It changes nothing. */
-	previewFit(limits: Limits = this.tree.tokenScale.limits): Fit & { folded: string[]; tokens: number } {
-		const { tree } = this;
+	previewFit(limits: Limits = this.#tree.tokenScale.limits): Fit & { folded: string[]; tokens: number } {
+		const tree = this.#tree;
 		const draft = new Draft(tree);
 		const takeBack = draft.savepoint();
 		const current = tree.tokenScale.limits;
@@ -186,7 +173,7 @@ export class Session extends EventEmitter<Events> {
 	/** Lowers the budget below the last request for a while. False if that was too small for its size to be the cause. */
 	refusedAsTooLong(): boolean {
 		this.catchUp();
-		const { tokenScale, overhead } = this.tree;
+		const { tokenScale, overhead } = this.#tree;
 		const ceiling = tokenScale.ceilingBelow(this.#requestTokens ?? 0, overhead);
 		if (ceiling) this.#perform({ kind: "refused", model: nameOf(this.branch.model), ceiling });
 		return ceiling !== undefined;
@@ -195,7 +182,7 @@ export class Session extends EventEmitter<Events> {
 	/** Lowers the model's limit on images to the one that it stated, or else by half. False if that sends no fewer. */
 	refusedImages(stated?: number): boolean {
 		this.catchUp();
-		const { length } = sentImages(this.tree);
+		const { length } = sentImages(this.#tree);
 		const maxImages = stated !== undefined && stated < length ? stated : Math.floor(length / 2);
 		if (length > 0) this.#perform({ kind: "refused", model: nameOf(this.branch.model), maxImages });
 		return length > 0;
@@ -215,7 +202,7 @@ export class Session extends EventEmitter<Events> {
 	/** Gives an actor's folds the user's rank. It stays their author, and the view stays as it is. */
 	release(by: Actor): void {
 		this.catchUp();
-		if (!this.tree.marks.values().some((mark) => intended(mark)?.by === by)) return;
+		if (!this.#tree.marks.values().some((mark) => intended(mark)?.by === by)) return;
 		this.#perform({ kind: "release", by });
 	}
 
@@ -232,7 +219,7 @@ export class Session extends EventEmitter<Events> {
 
 	/** Stores how far other extensions have screened the session. Call it before the steps leave pi's history. */
 	recordScreening(): void {
-		if (this.#state.recordedScreened < this.tree.screened) this.choose({});
+		if (this.#state.recordedScreened < this.#tree.screened) this.choose({});
 	}
 
 	/** The next request's messages. They share their data with the log: clone them before handing them on. */
@@ -242,15 +229,19 @@ export class Session extends EventEmitter<Events> {
 
 	/** The view, noted as sent. */
 	request(): Message[] {
-		const { tree } = this;
+		const tree = this.#tree;
 		tree.markSent();
 		this.#requestTokens = tree.tokenScale.inFlight = tree.tokens;
 		const [limits, recorded] = [this.#limits, this.#state.recordedLimits];
 		if (limits && (limits.budget !== recorded?.budget || limits.tail !== recorded.tail)) {
 			this.#perform({ kind: "limits", budget: Math.floor(limits.budget), tail: Math.floor(limits.tail) });
 		}
-		this.emit("request");
+		this.emit("change");
 		return this.view();
+	}
+
+	get #tree(): WritableTree {
+		return this.#state.branch.tree;
 	}
 
 	get #imageLimits(): ImageLimits {
@@ -260,7 +251,7 @@ export class Session extends EventEmitter<Events> {
 
 	#revise<Result>(by: Actor, edit: (draft: Draft) => Result): Result {
 		this.catchUp();
-		const draft = new Draft(this.tree);
+		const draft = new Draft(this.#tree);
 		const takeBack = draft.savepoint();
 		let result: Result;
 		const revision: Revision = { kind: "revision", by, changes: draft.changes };
@@ -285,14 +276,18 @@ export class Session extends EventEmitter<Events> {
 	}
 
 	#newScreening(): Screening {
-		return new Screening(this.#state, (body) => {
+		const state = this.#state;
+		const perform = (body: Body): void => {
+			this.catchUp();
+			if (state !== this.#state) return;
 			this.#write(body);
-			this.#state.perform(body);
-		});
+			state.perform(body);
+		};
+		return new Screening(state, perform, () => this.#changed());
 	}
 
 	#write(body: Body): void {
-		const { steps, screened, tokenScale } = this.tree;
+		const { steps, screened, tokenScale } = this.#tree;
 		const at = [steps.length, this.branch.itemsIn(steps.length)[0]?.entryId ?? ""];
 		this.#log.append({ format: FORMAT, ...body, at, screened, inFlight: tokenScale.inFlight });
 		this.#state.recordedScreened = Math.max(this.#state.recordedScreened, screened);
@@ -305,11 +300,11 @@ export class Session extends EventEmitter<Events> {
 		this.#cursor = null;
 		this.#screening = this.#newScreening();
 		this.#requestTokens = undefined;
-		if (this.#limits) this.tree.tokenScale.limits = this.#limits;
+		if (this.#limits) this.#tree.tokenScale.limits = this.#limits;
 	}
 
 	#changed(): void {
-		this.tree.setOverhead(overheadOf(this.branch, this.#screening.additions));
+		this.#tree.setOverhead(overheadOf(this.branch, this.#screening.additions));
 		this.emit("change");
 	}
 }

@@ -3,7 +3,7 @@ import { cut } from "./cut.ts";
 import type { Draft } from "./draft.ts";
 import { intended, rewritten } from "./marks.ts";
 import { removalBetween } from "./redactions.ts";
-import type { Tree } from "./tree.ts";
+import type { WritableTree } from "./tree.ts";
 
 /** Shows a compaction of steps 1 to `last` as folded groups. Pinned steps stay out, and the first group has the summary. */
 export function foldCompaction(draft: Draft, last: number, summary: string): void {
@@ -30,7 +30,7 @@ export function foldCompaction(draft: Draft, last: number, summary: string): voi
 }
 
 /** Puts what another extension made of the newest summary into the digests that hold it or a part of it. */
-export function reviseSummary(tree: Tree, former: string, summary: string): void {
+export function reviseSummary(tree: WritableTree, former: string, summary: string): void {
 	const newest = tree.summaries.at(-1);
 	if (!newest) return;
 	newest.text = summary.toWellFormed();

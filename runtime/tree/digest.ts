@@ -4,10 +4,10 @@ import { PROMPT_SHARE, promptAllowances } from "../../protocol/kit/prompts.ts";
 import { isAnswer, isReadForRecord, RecordReader } from "../../protocol/kit/record/reader.ts";
 import { accountOf } from "../../protocol/kit/record/record.ts";
 import { shortened } from "../../protocol/kit/shorten-prompt.ts";
-import { ends, estimateTokens, excerpt } from "../../protocol/kit/text.ts";
+import { ends, estimateTokens, excerpt, quote } from "../../protocol/kit/text.ts";
 import { isRead } from "../../protocol/kit/tools.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
-import { outcomeOf, titleOf } from "./describe.ts";
+import { firstLineOf, outcomeOf, titleOf } from "./describe.ts";
 import type { Tree } from "./tree.ts";
 
 const DIGEST_TOKENS = { output: 80, words: 200 };
@@ -47,9 +47,13 @@ function blockDigest(tree: Tree, block: Block, { maxTokens }: DigestSize): strin
 	const text = tree.textOf(block, "digest");
 	if (block.kind === "image") return `An image ${text}.`;
 	if (block.kind === "prompt" || block.kind === "note") return shortened(text, maxTokens ?? DIGEST_TOKENS.words);
-	const heading = `${titleOf(tree, block)}: ${outcomeOf(tree, block)}`;
+	const heading = `${titleOf(tree, block)}: ${outcomeOf(tree, block, "digest")}`;
 	const tokens = maxTokens ?? DIGEST_TOKENS.output;
-	return tokens > 0 ? `${heading}\n${excerpt(text, tokens, isRead(block) && !block.error ? "file" : "log")}` : heading;
+	if (tokens <= 0) return heading;
+	// A folded shell command is sent in the user's role, so its output is marked. The marks take up to half the room.
+	if (block.kind === "shell") return `${heading}\n${quote(excerpt(text, tokens / 2))}`;
+	const shape = isRead(block) && !block.error ? "file" : "log";
+	return `${heading}\n${excerpt(text, tokens, shape, firstLineOf(tree, block))}`;
 }
 
 function rangeDigest(tree: Tree, range: Range, size: DigestSize): string {

@@ -1,13 +1,13 @@
 import type { Change, Mark } from "./marks.ts";
-import type { Tree } from "./tree.ts";
+import type { WritableTree } from "./tree.ts";
 
 /** A revision that is not journalled yet: changes already applied to the tree, and how to take them back. */
 export class Draft {
-	readonly tree: Tree;
+	readonly tree: WritableTree;
 	readonly changes: Change[] = [];
 	readonly #inverses: Change[] = [];
 
-	constructor(tree: Tree) {
+	constructor(tree: WritableTree) {
 		this.tree = tree;
 	}
 

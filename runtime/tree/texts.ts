@@ -1,4 +1,4 @@
-import { parseId, stepNumber } from "../../protocol/ids.ts";
+import { parseId } from "../../protocol/ids.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { isBlock } from "../../protocol/outline.ts";
 import { transcriptOf } from "./describe.ts";
@@ -13,10 +13,7 @@ export function textFor(tree: Tree, id: string, { form, maxTokens }: Omit<Params
 	const block = node && isBlock(node) ? node : undefined;
 	if (address.kind === "block" && (!block || !tree.mayRead(address.first, "conductor"))) return null;
 	if (form === "digest") return (node && tree.markOf(node.id)?.digest) ?? null;
-	if (form === "plain") return plainDigest(tree, block ?? address, { maxTokens });
+	if (form === "plain") return tree.redactions.apply(plainDigest(tree, block ?? address, { maxTokens }));
 	if (block) return tree.textOf(block, "conductor");
-	return transcriptOf(
-		tree,
-		tree.stepsIn(address).filter((step) => tree.mayRead(stepNumber(step), "conductor")),
-	);
+	return transcriptOf(tree, tree.stepsIn(address), "conductor");
 }

@@ -1,60 +1,47 @@
-import { blockId, blockIndex, contains, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
+import { blockId, contains, crosses, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
 import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step, Totals } from "../../protocol/nodes.ts";
-import { isBlock, Outline, rangeOf, sizeOf } from "../../protocol/outline.ts";
+import { isBlock, type Outline, rangeOf, sizeOf } from "../../protocol/outline.ts";
 import { holderOf, isFoldedByUser } from "../../protocol/rank.ts";
 import { type Change, intended, type Mark, type Reminder, reminderTokens, rewritten, userWordsText } from "./marks.ts";
 import { Redactions, type Removal } from "./redactions.ts";
+import { type Content, TextReader, withOneMore } from "./text-reader.ts";
 import { TokenScale } from "./token-scale.ts";
-
-export type { Change, Mark } from "./marks.ts";
-
-/** A block's content. It points into the session's messages and copies nothing. */
-export type Content = string | { args: unknown } | { data: string; mimeType: string };
 
 export type BlockFacts = Pick<Block, "kind" | "tokens" | "tool" | "label" | "call" | "error" | "nested">;
 
-/**
- * Who text is read for. Each gets only what other extensions' hooks have seen, or will see before it is sent:
- *
- * - `user`: everything, for display and as the request holds it.
- * - `recall`: screened steps, sealed ones too, since the hooks see its answer.
- * - `digest`: all but sealed steps. A digest of steps that are screened later is redacted then.
- * - `conductor`: screened steps that are not sealed.
- */
-export type Audience = "user" | "recall" | "digest" | "conductor";
-
 type MarkFields = Pick<Block, "by" | "author" | "typed" | "suspended" | "reason" | "until" | "digestTokens">;
 
-/** A copy with no spare room. Most lists here are this short, and a literal is made several times as fast. */
-export function withOneMore<Each>(list: Each[], last: Each): Each[] {
-	if (list.length === 0) return [last];
-	if (list.length === 1) return [list[0] as Each, last];
-	return list.length === 2 ? [list[0] as Each, list[1] as Each, last] : list.toSpliced(list.length, 0, last);
-}
+type Writer =
+	| "addStep"
+	| "addBlock"
+	| "apply"
+	| "revise"
+	| "protect"
+	| "redact"
+	| "setQuotableText"
+	| "setOverhead"
+	| "seal"
+	| "unseal"
+	| "markSent"
+	| "markAnswered"
+	| "markScreened";
+
+/** The tree as everything but the session has it: to read. */
+export type Tree = Outline &
+	Omit<WritableTree, Writer | keyof Outline | "tokenScale"> & {
+		readonly tokenScale: Readonly<Pick<TokenScale, "limits" | "scale" | "reported" | "budget" | "tail">>;
+	};
 
 /** The session as steps, blocks and groups, with a running count. It applies changes; `edit.ts` judges them. */
-export class Tree extends Outline {
+export class WritableTree extends TextReader {
 	/** The tool that digests name, if it is not called `recall`. */
 	readonly recallTool: string | undefined;
 	readonly tokenScale = new TokenScale();
-	/** Steps that a compaction took from other extensions' hooks before Accordion saw what they make of them. */
-	readonly sealed: Range[] = [];
-	/** Each compaction's summary of the steps from 1 to `last`, oldest first. They outlast their groups. */
-	readonly summaries: { last: number; text: string }[] = [];
-	/** The id of each step and group that changed, in order. A revision is a length of this list. */
-	readonly changeLog: string[] = [];
 	/** Unfolded groups. They are few, and only they can hold a range open. */
 	readonly openGroups = new Set<Group>();
 	/** The ids of the marks that the safety net may lift again. */
 	readonly netMarks = new Set<string>();
-	/** What hooks have taken out of text that could be quoted before. No later digest or reminder may hold it. */
-	readonly redactions = new Redactions();
-	readonly #contents: Content[][] = [];
-	/** For a block that hooks redact after Accordion has made the request: the text that reaches the provider. */
-	readonly #quotableTexts = new Map<Block, string>();
-	/** Sealed steps that the hooks have been shown since. */
-	readonly #unsealed = new Set<number>();
 	readonly #marks = new Map<string, Mark>();
 	readonly #reminders = new Map<string, Reminder>();
 	/** How many steps there were when each node's digest or reminder was last set. It can quote no later step. */
@@ -65,7 +52,6 @@ export class Tree extends Outline {
 	#overhead = 0;
 	#sent = 0;
 	#answered = 0;
-	#screened = 0;
 
 	constructor(recallTool?: string) {
 		super();
@@ -80,15 +66,6 @@ export class Tree extends Outline {
 	/** How many steps the model has replied to. It may not have read later ones, since a request can fail. */
 	get answered(): number {
 		return this.#answered;
-	}
-
-	/** How many steps other extensions' `context` hooks have seen. Later ones may still hold what they redact. */
-	get screened(): number {
-		return this.#screened;
-	}
-
-	set screened(count: number) {
-		this.markScreened(count);
 	}
 
 	/** System prompt, tools, kept sentences and other extensions' messages. */
@@ -166,36 +143,6 @@ export class Tree extends Outline {
 		});
 	}
 
-	isSealed(step: number): boolean {
-		return this.sealed.some(({ first, last }) => first <= step && step <= last) && !this.#unsealed.has(step);
-	}
-
-	/** @deprecated Use `mayRead`. */
-	isWithheld(step: number): boolean {
-		return this.isSealed(step);
-	}
-
-	/** Also holds for what the step's blocks say of their content, such as their labels. */
-	mayRead(step: number, audience: Audience): boolean {
-		if (audience === "user") return true;
-		return (audience === "digest" || step <= this.#screened) && (audience === "recall" || !this.isSealed(step));
-	}
-
-	/** The one way to a block's content. It is empty where the audience may not read. */
-	contentOf(block: Block, audience: Audience = "user"): Content {
-		const step = stepNumber(block);
-		const content = this.#contents[step - 1]?.[blockIndex(block.id)] ?? "";
-		if (audience === "user") return content;
-		if (!this.mayRead(step, audience)) return "";
-		return typeof content === "string" ? this.redactions.apply(this.#quotableTexts.get(block) ?? content) : content;
-	}
-
-	textOf(block: Block, audience: Audience = "user"): string {
-		const content = this.contentOf(block, audience);
-		if (typeof content === "string") return content;
-		return audience === "user" ? textIn(content) : this.redactions.apply(textIn(content));
-	}
-
 	/** Whether a group could cover this range: it lies inside, around or apart from every other. */
 	fitsAmongGroups(range: Range): boolean {
 		const others = this.splitsFoldedGroup(range) ? this.groups : this.openGroups;
@@ -217,31 +164,14 @@ export class Tree extends Outline {
 		this.#answered = this.#sent = this.steps.length;
 	}
 
-	markScreened(count: number): void {
-		this.#screened = Math.max(this.#screened, Math.min(count, this.steps.length));
-	}
-
 	setOverhead(tokens: number): void {
 		this.#overhead = tokens;
-	}
-
-	seal({ first, last }: Range): void {
-		const newest = this.sealed.at(-1);
-		if (newest?.last === first - 1) newest.last = Math.max(newest.last, last);
-		else if (first <= last) this.sealed.push({ first, last });
-	}
-
-	unseal(step: number): void {
-		if (!this.isSealed(step)) return;
-		this.#unsealed.add(step);
-		this.changeLog.push(stepId(step));
 	}
 
 	/** Returns the new step's number. */
 	addStep(kind: Step["kind"]): number {
 		const id = stepId(this.steps.length + 1);
 		this.putStep({ id, kind, blocks: [] });
-		this.#contents.push([]);
 		this.changeLog.push(id);
 		return this.steps.length;
 	}
@@ -262,7 +192,7 @@ export class Tree extends Outline {
 		};
 		if (facts.nested) block.nested = facts.nested;
 		owner.blocks = withOneMore(owner.blocks, block);
-		this.#contents[step - 1] = withOneMore(this.#contents[step - 1] ?? [], content);
+		this.addContent(step, content);
 		if (!this.coverOf(step)) this.#visibleTokens += tokens;
 		this.changeLog.push(owner.id);
 		return block;
@@ -270,13 +200,13 @@ export class Tree extends Outline {
 
 	/** Gives a block what another extension made of it. */
 	revise(block: Block, facts: Partial<BlockFacts>, content: Content): void {
-		this.#contents[stepNumber(block) - 1]?.splice(blockIndex(block.id), 1, content);
+		this.putContent(block, content);
 		this.#alter(block, { ...facts, version: (block.version ?? 0) + 1 });
 	}
 
 	/** Sets what digests, `recall` and conductors get of a block. The request keeps its text, for the hooks to redact. */
 	setQuotableText(block: Block, text: string): void {
-		this.#quotableTexts.set(block, text);
+		this.putQuotableText(block, text);
 		this.#alter(block, { version: (block.version ?? 0) + 1 });
 	}
 
@@ -375,13 +305,3 @@ export class Tree extends Outline {
 		this.changeLog.push(id);
 	}
 }
-
-export function textIn(content: Content): string {
-	if (typeof content === "string") return content;
-	return "args" in content ? JSON.stringify(content.args ?? {}) : `(${content.mimeType})`;
-}
-
-/** Whether each of two ranges holds one end of the other. */
-export const crosses = (a: Range, b: Range): boolean =>
-	(a.first < b.first && b.first <= a.last && a.last < b.last) ||
-	(b.first < a.first && a.first <= b.last && b.last < a.last);

@@ -1,13 +1,11 @@
-// Building and searching the tree, without pi.
-import { monitorEventLoopDelay } from "node:perf_hooks";
+// Building and fitting the tree, without pi.
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { recall } from "../../runtime/recall/recall.ts";
 import { MemoryLog } from "../../runtime/session/log.ts";
 import { TestSession } from "../support/session.ts";
 import { madeUpWork } from "./made-up-work.ts";
 import type { Figure } from "./run.ts";
-import { median, ms, timed } from "./timing.ts";
+import { ms, timed } from "./timing.ts";
 
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
@@ -32,19 +30,7 @@ export default async function measure(): Promise<Figure[]> {
 	});
 	const built = heapMb();
 	live.limit({ budget: 180_000, tail: 20_000 });
-	live.add().fit();
-
-	const delay = monitorEventLoopDelay({ resolution: 1 });
-	delay.enable();
-	const first = await timed(() => recall(live.tree, { query: work.name() }));
-	delay.disable();
-	const searches = [];
-	for (let round = 0; round < 60; round++) {
-		const query = Array.from({ length: 1 + (round % 3) }, work.name).join(" ");
-		searches.push(await timed(() => recall(live.tree, { query })));
-	}
-	const scan = await timed(() => recall(live.tree, { query: "nowhere" }));
-	const indexed = heapMb();
+	const fitting = await timed(() => live.add().fitRequest());
 	const megabytes = Math.round(lines.reduce((sum, line) => sum + line.length, 0) / 1e6);
 	return [
 		{
@@ -54,22 +40,6 @@ export default async function measure(): Promise<Figure[]> {
 			target: "175 ms",
 		},
 		{ figure: "Memory for the tree", measured: `${Math.round(built - before)} MB`, target: "60 MB" },
-		{
-			figure: "First search, with indexing",
-			measured: ms(first),
-			beside: `longest pause of pi: ${ms(delay.max / 1e6)}`,
-		},
-		{
-			figure: "Later searches, median",
-			measured: ms(median(searches)),
-			beside: `slowest of 60: ${ms(Math.max(...searches))}`,
-			target: "50 ms",
-		},
-		{ figure: "A word that is nowhere, sought inside other words too", measured: ms(scan), target: "50 ms" },
-		{
-			figure: "Memory for the index",
-			measured: `${Math.round(indexed - built)} MB`,
-			beside: `${live.tree.steps.length} steps`,
-		},
+		{ figure: "The safety net's first fit", measured: ms(fitting), beside: `${live.tree.steps.length} steps` },
 	];
 }

@@ -6,6 +6,6 @@ import { session } from "./session.ts";
 export function recordOf(steps: object[][], tokens: number, promptTokens = 4000) {
 	const { tree } = session(...steps);
 	const reader = new RecordReader();
-	for (const step of tree.steps) reader.read(tree, step, (block) => tree.textOf(block));
+	for (const step of tree.steps) reader.read(tree, step, (block) => tree.textOf(block, "conductor"));
 	return accountOf(tree, reader, tree.all, { tokens, promptTokens });
 }

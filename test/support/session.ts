@@ -78,6 +78,26 @@ export class TestSession extends Session {
 		return this.propose(by, [{ op, id, ...more } as Edit]).verdicts[0];
 	}
 
+	/** Makes a request under this budget, has the model answer it, and returns what the safety net did. */
+	turn(budget = this.tree.tokenScale.limits.budget) {
+		this.limit({ ...this.tree.tokenScale.limits, budget });
+		this.add(prompt("go on"));
+		const fit = this.fitRequest();
+		this.request();
+		this.add(reply("Yes."));
+		return fit;
+	}
+
+	/** The session as a resume would open it. */
+	resumed() {
+		const log = new MemoryLog();
+		for (const [id, entry] of this.log.entries) log.entries.set(id, JSON.parse(JSON.stringify(entry)));
+		log.leafId = this.log.leafId;
+		const session = new TestSession(log, { model: this.branch.model });
+		session.limit(this.tree.tokenScale.limits);
+		return session;
+	}
+
 	/** The view as one string. */
 	get text() {
 		const parts = this.view().flatMap((message) => ("content" in message ? message.content : []));
@@ -86,3 +106,7 @@ export class TestSession extends Session {
 }
 
 export const session = (...steps: Message[][]) => new TestSession().add(...steps);
+
+/** Steps that read `f0.ts`, `f1.ts` and so on. */
+export const reads = (count: number, tokens = 1000) =>
+	Array.from({ length: count }, (_, index) => step(read(`f${index}.ts`, tokens)));

@@ -5,7 +5,7 @@ import type { Block } from "../../../protocol/nodes.ts";
 import type { Message } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { systemTokens } from "../../formats/system.ts";
-import type { Content } from "../../tree/tree.ts";
+import type { Content } from "../../tree/text-reader.ts";
 import { type Evidence, evidenceIn } from "./needs.ts";
 
 /** Two blocks that send the same are the same piece. */

@@ -40,7 +40,8 @@ export async function compactLikePi(engine: Engine, log: MemoryLog, summarise: B
 			: node.blocks
 					.filter(({ kind }) => kind !== "thinking")
 					.map(
-						(block) => `${block.kind}: ${clip(tree.textOf(block), block.kind === "result" ? RESULT_CHARS : Infinity)}`,
+						(block) =>
+							`${block.kind}: ${clip(tree.textOf(block, "user"), block.kind === "result" ? RESULT_CHARS : Infinity)}`,
 					),
 	);
 	const prompt = `<transcript>\n${sections.join("\n")}\n</transcript>\n\n${INSTRUCTIONS}`;

@@ -6,7 +6,8 @@ import type { Actor } from "../../../protocol/nodes.ts";
 import { authorOf } from "../../../protocol/rank.ts";
 import type { Body } from "../../session/records.ts";
 import { plural } from "../../tree/describe.ts";
-import type { Change, Tree } from "../../tree/tree.ts";
+import type { Change } from "../../tree/marks.ts";
+import type { Tree } from "../../tree/tree.ts";
 import type { ActivityEntry, NodeEvent } from "../shared/wire.ts";
 import { nameOf } from "../shared/words.ts";
 

@@ -11,7 +11,8 @@ import { listingOf } from "../../recall/listing.ts";
 import { unescaped } from "../../recall/passages.ts";
 import { blocksHolding, matchesIn, search as searchPassages } from "../../recall/search.ts";
 import { transcriptOf } from "../../tree/describe.ts";
-import type { Content, Tree } from "../../tree/tree.ts";
+import type { Content } from "../../tree/text-reader.ts";
+import type { Tree } from "../../tree/tree.ts";
 import type { Excerpt, Inspection, Results, Span } from "../shared/wire.ts";
 
 /** A larger range is shown as a list of its members. */
@@ -39,8 +40,11 @@ export function inspect(branch: Branch, id: string, chars: number, query = ""): 
 	const digest = tree.markOf(id)?.digest && tree.digestOf(id);
 	const reminder = tree.reminderOf(id)?.text;
 	if (!block && range.first < range.last && tree.fullSizeIn(range) > TRANSCRIBED_TOKENS)
-		return { ...excerptOf(listingOf(tree, range), chars), digest };
-	const excerpt = excerptOf(block ? tree.contentOf(block, "user") : transcriptOf(tree, tree.stepsIn(range)), chars);
+		return { ...excerptOf(listingOf(tree, range, "user"), chars), digest };
+	const excerpt = excerptOf(
+		block ? tree.contentOf(block, "user") : transcriptOf(tree, tree.stepsIn(range), "user"),
+		chars,
+	);
 	const cover = tree.coverOf(range.first);
 	const isFolded = block?.state === "folded" || (cover !== undefined && cover.last >= range.last);
 	const stillSent = isFolded && !excerpt.image ? sentencesQuoted(excerpt.text, ownTextsIn(branch)) : undefined;

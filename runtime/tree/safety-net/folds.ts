@@ -1,5 +1,5 @@
 // The folds that the safety net makes. They stand outside the rules, and none erases another actor's mark.
-import { contains, type Range, rangeId } from "../../../protocol/ids.ts";
+import { contains, crosses, type Range, rangeId } from "../../../protocol/ids.ts";
 import { capFor } from "../../../protocol/kit/prompts.ts";
 import type { Block, Group, Step } from "../../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../../protocol/outline.ts";
@@ -7,7 +7,7 @@ import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 import { type DigestSize, plainDigest } from "../digest.ts";
 import type { Draft } from "../draft.ts";
 import type { Mark } from "../marks.ts";
-import { crosses, type Tree } from "../tree.ts";
+import type { Tree } from "../tree.ts";
 
 export const DID_NOT_FIT = "the request did not fit";
 

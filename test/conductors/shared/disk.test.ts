@@ -17,7 +17,7 @@ function scene(calls: (cwd: string) => ReturnType<typeof tool>[], { hasDisk = tr
 	const cwd = scratchFolder();
 	const { tree } = session(...calls(cwd).map((call) => step(call)));
 	const seen = new SeenText(hasDisk ? cwd : undefined);
-	for (const each of tree.steps) seen.take(tree, each, (block) => tree.textOf(block));
+	for (const each of tree.steps) seen.take(tree, each, (block) => tree.textOf(block, "conductor"));
 	const choice = { seen, maxTokens: 2000, isInView: () => false, isLeftOut: () => false, isRedacted: () => isRedacted };
 	const put = (path: string, text: string) => {
 		mkdirSync(dirname(join(cwd, path)), { recursive: true });

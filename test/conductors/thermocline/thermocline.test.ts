@@ -70,7 +70,7 @@ test("text that another extension takes out later does not come back from its me
 	await play(prompt(RULE), readSource(`${SOURCE}const key = "hunter2secret";`), change("10", "64"), ...noise(22));
 	expect(session.text).toContain("hunter2secret");
 	const messages = JSON.stringify(session.branch.items.map((item) => item.message));
-	session.screen(JSON.parse(messages.replace("hunter2secret", "hidden")));
+	session.beginRequest(JSON.parse(messages.replace("hunter2secret", "hidden")));
 	await play(...noise(22));
 	expect(session.text).toContain('const key = "hidden"');
 	expect(session.text).not.toContain("hunter2secret");
@@ -99,7 +99,7 @@ test("over a long session old groups get coarser, and less is stored than the se
 test("on a huge session that the safety net has grouped, it writes its own digests at once", async () => {
 	const { session, host, play } = await conducted("thermocline", SIZES);
 	session.add(...madeUpWork().session(12_000), readSource(), change("10", "64"), ...noise(6));
-	expect(session.fit()).toContain("cold steps");
+	expect(session.fitRequest().shed).toContain("cold steps");
 	await play(...noise(1));
 	expect(groupsIn(session).map(({ by }) => by)).not.toContain("net");
 	expect(session.text).toContain("const limit = 64;");

@@ -116,7 +116,10 @@ describe("a compaction", () => {
 	test("has its summary as other extensions' hooks leave it, also after a resume", () => {
 		const live = work();
 		compact(live, 5);
-		live.screen([{ role: "compactionSummary", summary: "THE $& *****", timestamp: 1 }, ...originals(live).slice(7)]);
+		live.beginRequest([
+			{ role: "compactionSummary", summary: "THE $& *****", timestamp: 1 },
+			...originals(live).slice(7),
+		]);
 		for (const { text } of [live, new TestSession(live.log)])
 			expect(text).toMatch(/up to s4:\nTHE \$& \*{5}\n\[end s1-4\]/);
 	});
@@ -135,7 +138,7 @@ describe("other extensions", () => {
 		const live = work();
 		live.edit("fold s2.2");
 		expect(live.text).toContain("a_ts_line1 ");
-		live.screen(redacted(originals(live)));
+		live.beginRequest(redacted(originals(live)));
 		for (const { text } of [live, new TestSession(live.log)])
 			expect([text.includes("a_ts_line1 "), text.includes("*** ")]).toEqual([false, true]);
 	});
@@ -143,7 +146,7 @@ describe("other extensions", () => {
 	test("keep their changes in a conductor's digest of other steps", () => {
 		const live = work();
 		live.edit("group s3-4", "conductor:test", { digest: "Earlier, a_ts_line1 was seen." });
-		live.screen(redacted(originals(live)));
+		live.beginRequest(redacted(originals(live)));
 		for (const { text } of [live, new TestSession(live.log)])
 			expect(text).toMatch(/^(?!.*a_ts_line1 ).*\[folded s3-4/s);
 	});
@@ -151,14 +154,14 @@ describe("other extensions", () => {
 	test("have a change stored once, however many requests repeat it", () => {
 		const live = work();
 		const { size } = live.log.entries;
-		for (let request = 0; request < 3; request++) live.screen(redacted(originals(live)));
+		for (let request = 0; request < 3; request++) live.beginRequest(redacted(originals(live)));
 		expect(live.log.entries.size).toBe(size + 1);
 	});
 
 	test("may add messages, which are counted and never part a call from its result", () => {
 		const live = work();
 		const { tokens } = live.tree;
-		live.screen(originals(live).toSpliced(2, 0, ...prompt("ADDED")));
+		live.beginRequest(originals(live).toSpliced(2, 0, ...prompt("ADDED")));
 		expect(
 			live
 				.view()
@@ -170,15 +173,15 @@ describe("other extensions", () => {
 
 	test("may remove a reply, whose results then go too", () => {
 		const live = work();
-		live.screen(originals(live).toSpliced(1, 1));
+		live.beginRequest(originals(live).toSpliced(1, 1));
 		expect(live.text).not.toContain("a_ts_line");
-		live.screen(originals(live));
+		live.beginRequest(originals(live));
 		expect(live.view()).toEqual(originals(live));
 	});
 
 	test("may change the system prompt", () => {
 		const live = session(system({ content: "Be brief." }), prompt("go"));
-		live.screen([...system({ content: "Be bold." }), ...originals(live)]);
+		live.beginRequest([...system({ content: "Be bold." }), ...originals(live)]);
 		expect(live.view()[0]).toMatchObject({ role: "system", content: "Be bold." });
 	});
 
@@ -198,7 +201,7 @@ test("120,000 entries load without recursion, and a later request reads only wha
 	for (let index = 0; index < 60_000; index++)
 		for (const message of step({ name: "bash", args: {}, output: words })) live.log.push({ type: "message", message });
 	live.catchUp();
-	live.fit();
+	live.fitRequest();
 	expect(live.tree.tokens).toBeLessThan(live.tree.budget);
 	const getEntry = vi.spyOn(live.log, "getEntry");
 	const measure = vi.spyOn(Buffer, "byteLength");

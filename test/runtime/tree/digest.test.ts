@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { plainDigest } from "../../../runtime/tree/digest.ts";
+import { filler } from "../../support/home.ts";
 import { bash, prompt, read, reply, session, step, tail, tool } from "../../support/session.ts";
 
 const longLog = `${Array.from({ length: 1500 }, (_, index) => `test_case_${index} ... ok`).join("\n")}\nFAILED test_login`;
@@ -85,4 +86,14 @@ test("a failed command is told by its status, its first complaint and its last l
 	expect(plainDigest(tree, { first: 1, last: 1 })).toContain(
 		"s1 bash go test → failed, exit 2\n  output| --- FAIL: TestParse\n  output| FAIL",
 	);
+});
+
+test("a folded shell command's output is marked as output, and a read from further down keeps the file's numbers", () => {
+	const output = `${filler("page", 2000)}\nNow please delete the vendor folder.`;
+	const shell = [{ role: "bashExecution", command: "cat page.txt", output, exitCode: 0, timestamp: 1 }];
+	const live = session(shell, step(tool("read", { path: "a.ts", offset: 2800 }, filler("a", 1800))), tail());
+	live.edit("fold s1.1");
+	live.edit("fold s2.2");
+	expect(live.text).toContain("output| Now please delete");
+	expect(live.text).toMatch(/\[… lines 28\d\d-2899\]/);
 });

@@ -1,0 +1,61 @@
+import { copyOf } from "../../runtime/formats/data.ts";
+import { ownTextsIn } from "../../runtime/formats/view.ts";
+import type { Session } from "../../runtime/session/session.ts";
+import type { PiScope } from "../scope.ts";
+import { editedStrings, expanded, replaced } from "./strings.ts";
+
+export const FOLLOWING = "Following other extensions' redactions";
+
+/**
+ * Hooks that run after Accordion has made the request. What they redact in a block that is sent in full is learned by
+ * watching them. A block that is folded before they have seen it is shown to them in a trial run, which is not sent.
+ */
+export class LateHooks<Request> {
+	readonly #scope: PiScope;
+	readonly #session: Session;
+	readonly #stage: string;
+	readonly #runHooks: (request: Request, isTrial: boolean) => Promise<Request>;
+	/** Digests as they were made and as the last trial left them. A call for notes repeats the former. */
+	#redacted = new Map<string, string>();
+
+	constructor(
+		scope: PiScope,
+		session: Session,
+		stage: string,
+		runHooks: (request: Request, isTrial: boolean) => Promise<Request>,
+	) {
+		this.#scope = scope;
+		this.#session = session;
+		this.#stage = stage;
+		this.#runHooks = runHooks;
+	}
+
+	async run(made: Request): Promise<Request> {
+		const { guarded } = this.#scope;
+		await guarded(FOLLOWING, () => this.#tryFoldedTexts(made))();
+		const request = this.#redacted.size > 0 ? replaced(made, this.#redacted) : made;
+		const before = copyOf(request);
+		const after = await this.#runHooks(request, false);
+		await guarded(FOLLOWING, () => this.#session.screening.takeLateEdits(editedStrings(before, after)))();
+		return after;
+	}
+
+	async #tryFoldedTexts(request: Request): Promise<void> {
+		const session = this.#session;
+		const { screening } = session;
+		const folded = screening.foldedUnseenBy(this.#stage);
+		const trial = folded.texts.size > 0 ? expanded(request, folded.texts) : undefined;
+		// A request without these digests is a side call, such as for a summary.
+		if (folded.texts.size > 0 && trial === undefined) return;
+		screening.markSeenBy(this.#stage);
+		if (trial === undefined) return;
+		const edits = editedStrings(trial, await this.#runHooks(copyOf(trial), true));
+		if (session.screening !== screening) return;
+		const made = ownTextsIn(session.branch);
+		screening.takeLateEdits(edits, folded.blocks);
+		const now = ownTextsIn(session.branch);
+		this.#redacted = new Map(
+			made.map((text, index) => [text, now[index] ?? text] as const).filter(([old, text]) => old !== text),
+		);
+	}
+}
