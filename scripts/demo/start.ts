@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { requestText, serveModel } from "../loopback.ts";
-import { PROMPTS, tour } from "./tour.ts";
+import { notesFor, PROMPTS, tour } from "./tour.ts";
 
 const WINDOW = 52_000;
 /** Slow enough to watch, if anyone does. */
@@ -26,8 +26,11 @@ const provider = await serveModel(async (request) => {
 	// Like a provider's cache, it knows the start that a request shares with the last.
 	let shared = 0;
 	while (shared < lastText.length && text[shared] === lastText[shared]) shared++;
+	const cachedTokens = Math.floor(shared / CHARS_PER_TOKEN);
+	const notes = notesFor(request);
+	if (notes) return { content: notes, inputTokens, cachedTokens };
 	lastText = text;
-	return { content: script.next(request).value, inputTokens, cachedTokens: Math.floor(shared / CHARS_PER_TOKEN) };
+	return { content: script.next(request).value, inputTokens, cachedTokens };
 });
 
 const home = mkdtempSync(join(tmpdir(), "accordion-demo-"));

@@ -27,6 +27,19 @@ const call = (name: string, input: object): WirePart => ({
 	input,
 });
 
+/** The answer to Accordion's request for notes, if this is one. It is no step of the tour. */
+export function notesFor(request: WireRequest): WirePart[] | undefined {
+	const parts = request.messages.flatMap(({ content }) => partsIn(content));
+	if (!parts.slice(-1).some((part) => textIn(part).startsWith("[accordion notes"))) return undefined;
+	const question = PROMPTS.findLast((prompt) => parts.some((part) => textIn(part).includes(prompt)));
+	const newest = parts.findLast((part) => part.type === "tool_use" && part.name === "read");
+	return [
+		say(
+			`Open: the user's question "${question}"\nMy last call: ${newest && textIn(newest)}\nNo file has been changed.`,
+		),
+	];
+}
+
 /** Each reply is a function of the request that it answers. */
 export function* tour(root: string): Generator<WirePart[], never, WireRequest> {
 	let filesRead = 0;

@@ -110,3 +110,15 @@ export function eventsFor(id: string, range: Range, by: Actor, time: number, cha
 			: [],
 	);
 }
+
+/** A conductor may rewrite a group's digest at every batch, which would bury the rest of a history. */
+export function withRepeatsJoined(events: NodeEvent[]): NodeEvent[] {
+	const joined: NodeEvent[] = [];
+	for (const event of events) {
+		const last = joined.at(-1);
+		const isRepeat = last && (["by", "what", "group", "reason"] as const).every((key) => last[key] === event[key]);
+		if (isRepeat) joined.splice(-1, 1, { ...event, times: (last.times ?? 1) + 1 });
+		else joined.push(event);
+	}
+	return joined;
+}

@@ -9,7 +9,7 @@ import { isCheckpoint } from "../../session/checkpoint-tag.ts";
 import { RECORD_TYPE, readRecord } from "../../session/records.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { ActivityEntry, NodeEvent, PastRequest } from "../shared/wire.ts";
-import { eventsFor, type NodeChange, type RecordSummary, summaryOf } from "./activity.ts";
+import { eventsFor, type NodeChange, type RecordSummary, summaryOf, withRepeatsJoined } from "./activity.ts";
 import { type Entries, ReplayedSession } from "./replayed-session.ts";
 
 /** What the replies of one model have shown of its provider's cache. */
@@ -77,7 +77,8 @@ export class Timeline {
 		if (!range || time === undefined) return [];
 		const edits = this.#branch.edits.filter(({ after }) => after <= request);
 		const arrival = range.kind === "range" ? [] : [{ time, what: "arrived" }];
-		return [...arrival, ...edits.flatMap((edit) => eventsFor(id, range, edit.by, edit.time, edit.changes))];
+		const events = edits.flatMap((edit) => eventsFor(id, range, edit.by, edit.time, edit.changes));
+		return [...arrival, ...withRepeatsJoined(events)];
 	}
 
 	/** Resolves once every entry up to the log's leaf is in. */

@@ -7,7 +7,7 @@ export const KINDS = {
 	system: { name: "System and tools", color: "#8b95a7" },
 	digest: { name: "Digests", color: "#c9a27e" },
 	notes: { name: "The model's notes", color: "#e879d9" },
-	reminder: { name: "Reminders", color: "#d9d43b" },
+	reminder: { name: "Reminders", color: "#a855f7" },
 	prompt: { name: "Prompts", color: "#fbbf3c" },
 	text: { name: "Replies", color: "#f78fb3" },
 	thinking: { name: "Thinking", color: "#c49bfa" },

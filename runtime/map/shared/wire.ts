@@ -94,6 +94,8 @@ export interface NodeEvent {
 	/** The group that it happened to, if that is not the node itself. */
 	group?: string;
 	reason?: string;
+	/** How often it happened in a row, if more than once. `time` is then the last. */
+	times?: number;
 }
 
 export interface SearchHit {

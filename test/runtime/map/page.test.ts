@@ -34,18 +34,20 @@ test("a block's inspector tells who folded it, when and why, and marks what the 
 	live.edit("group s2-3", "conductor:one", { reason: "cold" });
 	const notes = "## The model's notes, written after s5\nLater steps override them.\n```\nUse the queue.\n```";
 	const digest = `s2 output| It  deadlocked under load, so we use a queue.\n${notes}`;
-	live.edit("group s2-5", "conductor:two", { reason: "colder", digest });
+	for (const draft of ["one", "two", digest])
+		live.edit("group s2-5", "conductor:two", { reason: "colder", digest: draft });
 	live.edit("pin s4.2");
 	live.undo();
 	const { page } = await open(live);
 	await page.goTo("s2.2");
 	await page.shows("The model still sees");
-	const events = await page.getByLabel("History").locator("li").allInnerTexts();
-	expect(events.map((event) => event.replace(/^.*\d:\d\d:\d\d.*\n+/, ""))).toEqual([
+	const events = await page.getByLabel("History").locator("li").allTextContents();
+	expect(events.map((event) => /\d:\d\d:\d\d(?:\s[AP]M)? (.*)/.exec(event)[1].trim())).toEqual([
 		"arrived",
 		"you folded this block: noise",
 		"one folded s2-3: cold",
 		"two folded s2-5: colder",
+		"two rewrote the digest of s2-5, 2 times: colder",
 		expect.stringMatching(/^you (split off|rewrote the digest of|dissolved) s2-\d$/),
 		"you undid a change, and so folded s2-5",
 	]);
@@ -60,6 +62,7 @@ test("a block's inspector tells who folded it, when and why, and marks what the 
 	expect(await page.locator(".activity .what p:first-child").allInnerTexts()).toEqual([
 		"you undid the last change",
 		expect.stringMatching(/^you [^:]*pinned 1 block[^:]*$/),
+		...Array(2).fill("two rewrote the digest of 1 group: colder"),
 		"two folded 1 group: colder",
 		"one folded 1 group: cold",
 		"you folded 1 block: noise",

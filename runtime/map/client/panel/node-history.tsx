@@ -12,15 +12,13 @@ export function NodeHistory({ id, events }: { id: string; events: NodeEvent[] })
 	if (events.length === 0) return null;
 	return (
 		<ol class="history" aria-label="History" ref={list}>
-			{events.map(({ time, by, what, group, reason }, index) => (
+			{events.map(({ time, by, what, group, reason, times }, index) => (
 				<li key={index}>
-					<time>{clockOf(time)}</time>
-					<p>
-						{by && <strong>{nameOf(by)}</strong>} {what}{" "}
-						{by && !group && (id.includes("-") ? "this group" : "this block")}
-						{group && (state.tree.groups.has(group) ? <IdLink id={group} /> : <code>{group}</code>)}
-						{reason && <span class="note">: {reason}</span>}
-					</p>
+					<time>{clockOf(time)}</time> {by && <strong>{nameOf(by)}</strong>} {what}{" "}
+					{by && !group && (id.includes("-") ? "this group" : "this block")}
+					{group && (state.tree.groups.has(group) ? <IdLink id={group} /> : <code>{group}</code>)}
+					{times && `, ${times} times`}
+					{reason && <span class="note">: {reason}</span>}
 				</li>
 			))}
 		</ol>
