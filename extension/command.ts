@@ -36,7 +36,7 @@ function help(): string {
 	const width = Math.max(...rows.map(([usage]) => usage.length));
 	const lines = rows.map(([usage, summary]) => `  /accordion ${usage.padEnd(width)}  ${summary}`);
 	const what = "WHAT is a file's path, words to search for, last, or ids such as s4.2, s4 and s4-9.";
-	return ["folds what is cold, so that the session fits its window. Nothing is lost.", ...lines, what].join("\n");
+	return ["It folds what is cold, so that the session fits its window. Nothing is lost.", ...lines, what].join("\n");
 }
 
 async function moduleOf(name: string): Promise<Subcommand | undefined> {
@@ -107,6 +107,7 @@ export function registerCommand(
 				const features = await loaded(ctx);
 				features.engine.sync();
 				const answer = await subcommand.run({ ...features, ctx, name, text, words: wordsIn(text) });
+				features.batchLine.keepAnswer(answer);
 				if (answer) tellUser(ctx, answer);
 			} catch (error) {
 				tellUser(ctx, errorText(error), "error");

@@ -1,7 +1,4 @@
-import { stepNumber } from "../protocol/ids.ts";
-import { outranksConductors } from "../protocol/rank.ts";
 import type { ConductorHost } from "../runtime/host/conductor-host.ts";
-import { nameOf, sizerOf } from "../runtime/map/shared/words.ts";
 import type { Session } from "../runtime/session/session.ts";
 import { shortCount } from "../runtime/tree/describe.ts";
 import type { Compaction } from "./compaction/index.ts";
@@ -41,30 +38,4 @@ export function showFooter({ ctx, guarded }: PiScope, { session, host, compactio
 	session.on("change", schedule);
 	host.on("change", schedule);
 	schedule();
-}
-
-/** Writes one dim line into pi's transcript when steps that the model has seen are folded for the user. */
-export function announceBatches({ ctx, guarded, tell }: PiScope, session: Session): void {
-	if (ctx.mode !== "tui") return;
-	let tokens = session.tree.tokens;
-	/** The size before the first of some revisions that came at once, and who made them. */
-	let batch: { before: number; by: Set<string> } | undefined;
-	const announce = guarded("Announcing a batch", () => {
-		const { before, by } = batch as NonNullable<typeof batch>;
-		batch = undefined;
-		const { tree } = session;
-		const [from, to] = [before, tree.tokens].map(sizerOf(tree));
-		const what = tree.tokens < before ? "folded the context" : "brought detail back,";
-		if (from !== to) tell(`${[...by].join(" and ")} ${what} from ${from} to ${to} tokens. /accordion shows it.`);
-	});
-	session.on("revision", ({ by, changes }) => {
-		const isBatch = !outranksConductors(by) && changes.some((change) => stepNumber(change) <= session.tree.sent);
-		if (!isBatch) return;
-		if (!batch) setImmediate(announce);
-		batch ??= { before: tokens, by: new Set() };
-		batch.by.add(nameOf(by));
-	});
-	session.on("change", () => {
-		tokens = session.tree.tokens;
-	});
 }

@@ -8,11 +8,12 @@ import { RECORD_TYPE } from "../runtime/session/records.ts";
 import { Session } from "../runtime/session/session.ts";
 import { readSettings, type Settings } from "../runtime/settings.ts";
 import { plural } from "../runtime/tree/describe.ts";
+import { announceBatches } from "./batch-line.ts";
 import type { Features } from "./commands/call.ts";
 import { handleCompaction } from "./compaction/index.ts";
 import { backgroundPolicyOf } from "./compaction/policy.ts";
 import { catalogFor, conductorsFor } from "./conductor-choice.ts";
-import { announceBatches, showFooter } from "./footer.ts";
+import { showFooter } from "./footer.ts";
 import { Handoffs } from "./handoff/handoffs.ts";
 import { takeOver } from "./handoff/selection.ts";
 import { importLazily } from "./import-serially.ts";
@@ -88,12 +89,12 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
 	showFooter(scope, { session, host, compaction });
-	announceBatches(scope, session);
+	const batchLine = announceBatches(scope, session);
 	const maps = offerMaps(scope, engine, host);
 	const recall = importLazily(async () => (await import("./recall.ts")).recallIn(ctx, session));
 	await scope.guarded("Taking over from the earlier session", takeOver)(scope, session, host);
 	return {
-		features: { scope, engine, session, host, services, handoffs, compaction, maps, notes },
+		features: { scope, engine, session, host, services, handoffs, compaction, batchLine, maps, notes },
 		recall: async (request, signal) => (await recall())(request, signal),
 		stop,
 	};

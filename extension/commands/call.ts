@@ -4,6 +4,7 @@ import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import type { NotesWriter } from "../../runtime/host/notes.ts";
 import type { Services } from "../../runtime/host/services.ts";
 import type { Session } from "../../runtime/session/session.ts";
+import type { BatchLine } from "../batch-line.ts";
 import type { Compaction } from "../compaction/index.ts";
 import type { Handoffs } from "../handoff/handoffs.ts";
 import type { Maps } from "../map/index.ts";
@@ -18,6 +19,7 @@ export interface Features {
 	services: Services;
 	handoffs: Handoffs;
 	compaction: Compaction;
+	batchLine: BatchLine;
 	maps: Maps;
 	notes: NotesWriter;
 }

@@ -178,9 +178,10 @@ test("a batch moves neither the Transcript nor a zoomed map, and a draft outlast
 	await page.shows("Steps 41 to");
 	expect(Math.abs((await part.boundingBox()).y - y)).toBeLessThan(2);
 
+	await batch("s160-180");
 	await page.getByRole("button", { name: "Back to your unfinished digest for s170.2" }).click();
 	await page.getByRole("button", { name: "Fold to this" }).click();
-	await page.shows("Folded by you");
+	await page.shows("Folded by you, to your own words");
 	expect(live.text).toContain("HALF A THOUGHT");
 	expect(page.errors).toEqual([]);
 });

@@ -40,7 +40,7 @@ export function Toolbar(): VNode {
 							History
 						</button>
 					</div>
-					{state.status?.live && (
+					{(heat || Object.keys(state.scores).length > 0) && (
 						<button
 							type="button"
 							aria-pressed={heat}
