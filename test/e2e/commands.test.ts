@@ -144,10 +144,9 @@ test("in the terminal, a batch is announced, Tab completes, and the footer and s
 	await type("/accordion help", "Enter", "/accordion unfold WHAT");
 	await type("/accordion status", "Enter", "History: 17 steps");
 	expect(terminal.screen()).toMatch(/Budget: the default for a window of 40k.*Conductor: thermocline, running/s);
-	await type("/accordion unpin last", "Enter", "Let go of s16.3");
 	writeConductor(home, "eager", "({ tree }) => tree.foldable().map((block) => fold(block))");
-	await type("/accordion tail 9k", "Enter", "The tail is 9,000 tokens");
 	await type("/accordion conductor eager", "Enter", "Conductor: eager");
-	await type("/accordion tail 0", "Enter", /The tail is 0 tokens\.\s+eager folded the context from/);
+	await type("/accordion unfold file13.ts", "Enter", "Unfolded s14.3");
+	await type("/accordion unpin file13.ts", "Enter", /Let go of s14\.3.*\s+eager folded the context from/);
 	await type("/accordion conductor none", "Enter", /steps folded · background compaction/);
 });
