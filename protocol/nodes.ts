@@ -12,6 +12,10 @@ const lastEdit = {
 		"Whose state it is, which gives its rank. The user or the agent holds a full node open.",
 	),
 	author: Actor.optional().describe("Who wrote the digest, if not `by`: a detached conductor, for example."),
+	released: z
+		.literal(true)
+		.optional()
+		.describe("A conductor folded it, and has been detached. It only ranks as the user's: conductors may rewrite it."),
 	typed: z
 		.literal(true)
 		.optional()

@@ -1,7 +1,7 @@
 // Who may change what. `by` gives a node's rank, and `author` says who wrote its digest.
 import type { Actor, Block, Group } from "./nodes.ts";
 
-type Edited = Pick<Block | Group, "state" | "by" | "author" | "until">;
+type Edited = Pick<Block | Group, "state" | "by" | "author" | "released" | "until">;
 
 const CONDUCTOR_RANK = 1;
 
@@ -21,10 +21,12 @@ export const outranksConductors = (actor: Actor | undefined): boolean => rankOf(
 export const authorOf = (node: Edited): Actor | undefined => node.author ?? node.by;
 
 /** Whether a conductor may give a folded node any digest that is smaller than the node's full text, even a longer one. */
-export const mayRewrite = (node: Edited): boolean => node.state === "folded" && !outranksConductors(authorOf(node));
+export const mayRewrite = (node: Edited): boolean =>
+	node.state === "folded" && (node.released === true || !outranksConductors(node.by));
 
 /** False for a detached conductor's folds, which only rank as the user's. */
-export const isFoldedByUser = (node: Edited): boolean => node.state === "folded" && authorOf(node) === "user";
+export const isFoldedByUser = (node: Edited): boolean =>
+	node.state === "folded" && node.by === "user" && !node.released;
 
 /** Who holds a node open in a tree of `stepCount` steps. A conductor's unfold holds nothing. */
 export function holderOf(node: Edited, stepCount: number): Actor | undefined {

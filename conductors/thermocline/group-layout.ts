@@ -1,6 +1,5 @@
 // Which groups a batch makes: one for the steps that have left the tail, and fewer, longer ones for the distant past.
 import {
-	authorOf,
 	type Block,
 	type Edit,
 	type Group,
@@ -47,8 +46,7 @@ export function rangesToFold(tree: Mirror): Range[] {
 	return stretches.flatMap(merged).map(({ first, last }) => ({ first, last }));
 }
 
-export const isSummary = (node: Step | Group): node is Group =>
-	node.kind === "group" && authorOf(node) === "compaction";
+export const isSummary = (node: Step | Group): node is Group => node.kind === "group" && node.by === "compaction";
 
 /** No words stand in for a picture, so the prompts of the newest run keep theirs. */
 function runningPromptsWithImages({ steps }: Mirror): Step[] {

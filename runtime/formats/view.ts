@@ -34,9 +34,10 @@ export function overheadOf(branch: Branch, additions: Additions): number {
 
 /** The next request's messages. They share their data with the session: clone them before handing them on. */
 export function viewOf(branch: Branch, additions: Additions = noAdditions()): Message[] {
+	const kept = keptText(branch.kept);
 	const inserts = [
 		...systemOf(branch, additions).placed,
-		...(branch.kept.length > 0 ? [{ after: 0, message: userMessage(keptText(branch.kept), 0) }] : []),
+		...(kept ? [{ after: 0, message: userMessage(additions.rewrites.get(kept) ?? kept, 0) }] : []),
 		...[...additions.after].flatMap(([after, messages]) => messages.map((message) => ({ after, message }))),
 	].sort((a, b) => a.after - b.after);
 	const messages: Message[] = [];

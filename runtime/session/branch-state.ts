@@ -8,7 +8,7 @@ import { overheadOf } from "../formats/view.ts";
 import { foldCompaction, reviseSummary } from "../tree/compaction.ts";
 import { Draft } from "../tree/draft.ts";
 import { type Change, type Mark, rewritten } from "../tree/marks.ts";
-import { Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
+import { lasting, Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
 import type { Limits } from "../tree/token-scale.ts";
 import { isCheckpoint } from "./checkpoint-tag.ts";
 import { upgradeChanges } from "./format-1.ts";
@@ -215,16 +215,14 @@ export class BranchState {
 			if (entry.stepCount >= since) entry.inverse = entry.inverse.map((change) => rewritten(change, apply));
 		}
 		// A conductor or a model that has read the text may still write it into a later digest.
-		if (removal.isTargeted && since <= tree.screened) {
-			tree.redactions.add({ words: removal.words, passages: removal.words.length > 0 ? [] : removal.passages });
-		}
+		if (removal.isTargeted && since <= tree.screened) tree.redactions.add(lasting(removal));
 	}
 }
 
 /** A detached conductor's folds rank as the user's from then on, and name it as their author. */
 function releasedFrom(conductor: Actor, mark: Mark): Mark {
 	if (mark.by === conductor && mark.state === "folded")
-		return { ...mark, by: "user", author: mark.author ?? conductor };
+		return { ...mark, by: "user", released: true, author: mark.author ?? conductor };
 	const suspends = mark.suspends && releasedFrom(conductor, mark.suspends);
 	return suspends === mark.suspends ? mark : { ...mark, suspends };
 }

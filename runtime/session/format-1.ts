@@ -24,8 +24,8 @@ export function upgradeChanges(tree: Tree, actor: Actor, changes: Change[]): Cha
 	return changes.map(({ id, mark }) => {
 		if (mark?.by !== "user" || !mark.digest || !parseId(id)) return { id, mark };
 		const same = earlier.find(({ digest }) => digest === mark.digest);
-		if (same) return { id, mark: { ...mark, author: same.author, userWords: same.userWords } };
-		if (actor !== "user") return { id, mark: { ...mark, author: actor } };
+		if (same) return { id, mark: { ...mark, author: same.author, released: same.released, userWords: same.userWords } };
+		if (actor !== "user") return { id, mark: { ...mark, author: actor, released: tree.markOf(id)?.released } };
 		return { id, mark: isPlain(tree, id, mark.digest) ? mark : { ...mark, userWords: [{ id, text: mark.digest }] } };
 	});
 }

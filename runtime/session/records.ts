@@ -13,6 +13,7 @@ const ActorsMark = z.object({
 	state: z.enum(["full", "folded", "pinned"]),
 	by: Actor,
 	author: Actor.optional(),
+	released: z.literal(true).optional(),
 	digest: z.string().optional(),
 	reason: z.string().optional(),
 	until: count.optional(),
@@ -83,7 +84,13 @@ const Body = z.discriminatedUnion("kind", [
 		/** What hooks that run after Accordion's made of a block's text. */
 		block: z.object({ id: z.string(), text: z.string() }).optional(),
 		/** What hooks took out of a digest, a reminder or a call's arguments. */
-		removal: z.object({ passages: z.array(z.tuple([nonEmpty, z.string()])), words: z.array(nonEmpty) }).optional(),
+		removal: z
+			.object({
+				passages: z.array(z.tuple([nonEmpty, z.string()])),
+				words: z.array(nonEmpty),
+				mask: z.string().optional(),
+			})
+			.optional(),
 	}),
 ]);
 export type Body = z.infer<typeof Body>;

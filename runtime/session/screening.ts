@@ -12,8 +12,8 @@ import {
 	removalsIn,
 	sendsSame,
 } from "../formats/screen.ts";
-import { digestText, ownTextsIn } from "../formats/view.ts";
-import { Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
+import { digestText, keptText, ownTextsIn } from "../formats/view.ts";
+import { lasting, Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
 import { looseBlocks } from "../tree/safety-net/folds.ts";
 import type { BranchState } from "./branch-state.ts";
 import type { Body } from "./records.ts";
@@ -21,7 +21,7 @@ import type { Body } from "./records.ts";
 /** Messages that pi would not show the hooks, and what they stand for. */
 interface Extras {
 	items: Item[];
-	/** Digests and reminders, each in a message whose timestamp is its index plus one. */
+	/** Accordion's own texts, each in a message whose timestamp is its index plus one. */
 	texts: string[];
 }
 
@@ -62,9 +62,8 @@ export class Screening {
 	}
 
 	/**
-	 * pi shows hooks only what follows its newest compaction or checkpoint. These are the older steps, digests and
-	 * reminders that the view holds, for the hooks to see too. With `onlyNew`, only those that they have not seen since
-	 * `takeOutput`.
+	 * What the view holds and pi does not show the hooks: digests, reminders, kept sentences, and steps from before its
+	 * newest compaction or checkpoint. With `onlyNew`, only what they have not seen since `takeOutput`.
 	 */
 	extraMessages({ onlyNew = false }: { onlyNew?: boolean } = {}): Message[] {
 		const { branch, firstKept } = this.#state;
@@ -73,7 +72,7 @@ export class Screening {
 		const items = this.#olderSteps()
 			.flatMap((step) => branch.itemsIn(step))
 			.filter((item) => item.stored && !projected.has(item) && isWanted(item));
-		const texts = firstKept > 0 ? ownTextsIn(branch).filter(isWanted) : [];
+		const texts = [keptText(branch.kept), ...ownTextsIn(branch)].filter((text) => text && isWanted(text));
 		this.#out = { items, texts };
 		return [
 			...texts.map(
@@ -152,7 +151,7 @@ export class Screening {
 				if (block.kind !== "call" && isEdited)
 					this.#setQuotableText(block, removal, text === before ? after : undefined);
 				if (block.kind === "call" && (isEdited || text.includes(asArgument)))
-					this.#learn({ passages: [], words: removal.words.filter((word) => text.includes(word)) });
+					this.#learn({ ...removal, passages: [], words: removal.words.filter((word) => text.includes(word)) });
 			}
 		}
 		if (tree.changeLog.length > revision) this.#changed();
@@ -197,10 +196,9 @@ export class Screening {
 		if (!sendsSame(item.message, message)) this.#state.branch.revise(item, copyOf(message));
 	}
 
-	#learn({ passages, words }: Removal): void {
-		const known = { words, passages: words.length > 0 ? [] : passages };
-		if (!this.#state.branch.tree.redactions.includes(known))
-			this.#perform({ kind: "redaction", removal: { passages, words } });
+	#learn({ passages, words, mask }: Removal): void {
+		const removal = { passages, words, mask };
+		if (!this.#state.branch.tree.redactions.includes(lasting(removal))) this.#perform({ kind: "redaction", removal });
 	}
 
 	/** The steps before pi's history that no group covers. */

@@ -125,6 +125,7 @@ function foldTo(attempt: Attempt, target: Block | Range): Ruling {
 		state: "folded",
 		by,
 		author: author === by ? undefined : author,
+		released: by === actor ? undefined : owned?.released,
 		digest,
 		reason: edit.reason,
 		// Only the user takes their words back.

@@ -14,6 +14,8 @@ export interface Mark {
 	by: Actor;
 	/** Who wrote the digest, if not `by`. */
 	author?: Actor;
+	/** A conductor folded it, and has been detached since. */
+	released?: true;
 	digest?: string;
 	reason?: string;
 	until?: number;

@@ -10,7 +10,10 @@ import { TokenScale } from "./token-scale.ts";
 
 export type BlockFacts = Pick<Block, "kind" | "tokens" | "tool" | "label" | "call" | "error" | "nested">;
 
-type MarkFields = Pick<Block, "by" | "author" | "typed" | "suspended" | "reason" | "until" | "digestTokens">;
+type MarkFields = Pick<
+	Block,
+	"by" | "author" | "released" | "typed" | "suspended" | "reason" | "until" | "digestTokens"
+>;
 
 type Writer =
 	| "addStep"
@@ -273,6 +276,7 @@ export class WritableTree extends TextReader {
 		return {
 			by: mark?.by,
 			author: mark?.author,
+			released: mark?.released,
 			typed: mark?.userWords && true,
 			suspended: isSuspended && (mark.suspends?.state === "pinned" ? "pinned" : "held"),
 			reason: mark?.reason,

@@ -3,7 +3,7 @@ import { contains, parseId, type Range } from "../../../protocol/ids.ts";
 import { estimateTokens } from "../../../protocol/kit/text.ts";
 import type { Block, Group } from "../../../protocol/nodes.ts";
 import { isBlock, rangeOf } from "../../../protocol/outline.ts";
-import { authorOf, foldsAlone, holderOf, outranksConductors } from "../../../protocol/rank.ts";
+import { foldsAlone, holderOf, mayRewrite } from "../../../protocol/rank.ts";
 import { cut } from "../cut.ts";
 import type { Draft } from "../draft.ts";
 import type { Mark } from "../marks.ts";
@@ -42,6 +42,10 @@ function isUncovered(tree: Tree, node: Block | Group): boolean {
 
 const isHuge = (tree: Tree, node: Block | Group): boolean => isBlock(node) && node.tokens > roomOf(tree) * HUGE_SHARE;
 
+/** Whether a fold that suspends no hold is worth lifting: it is in view, or it stands in for a fold of the user's. */
+const isLiftable = (tree: Tree, { node, mark }: NetFold): boolean =>
+	mark.suspends?.by === "user" || (isUncovered(tree, node) && !isHuge(tree, node));
+
 /** How much is suspended, as one number in which a mark of the user's outweighs all others. */
 export function suspendedWeight(tree: Tree): number {
 	const weights: Record<string, number> = { user: 1e6, agent: 1, protected: 1 };
@@ -50,9 +54,7 @@ export function suspendedWeight(tree: Tree): number {
 
 /** Whether the view holds a fold that the net made for much less room than there is now. */
 export const hasRoomGrown = (tree: Tree): boolean =>
-	netFolds(tree).some(
-		({ node, mark }) => (mark.room ?? 0) * GROWTH < roomOf(tree) && isUncovered(tree, node) && !isHuge(tree, node),
-	);
+	netFolds(tree).some((fold) => (fold.mark.room ?? 0) * GROWTH < roomOf(tree) && isLiftable(tree, fold));
 
 /** A quick test of whether anything that is suspended might fit again. */
 export function mayRestore(tree: Tree): boolean {
@@ -88,7 +90,7 @@ export function liftFolds(draft: Draft): void {
 	for (const fold of netFolds(tree).sort((a, b) => length(b) - length(a))) {
 		const { node, mark } = fold;
 		const isSuspension = suspendedFor(tree, fold) !== undefined;
-		if (!isSuspension && (!isUncovered(tree, node) || isHuge(tree, node))) continue;
+		if (!isSuspension && !isLiftable(tree, fold)) continue;
 		draft.set(node.id, mark.suspends);
 		if (isSuspension && isBlock(node) && node.state !== "folded") {
 			returning.push({ range: parseId(node.id) as Range, isPin: node.state === "pinned" });
@@ -97,7 +99,7 @@ export function liftFolds(draft: Draft): void {
 	// A conductor may have grouped over a suspended block meanwhile. Only a pin also opens a compaction's group.
 	for (const { range, isPin } of returning) {
 		const covers = tree.coverOf(range.first) ? [...tree.groups.values()].filter((group) => contains(group, range)) : [];
-		const isFoldedOnPurpose = covers.some((group) => group.state === "folded" && outranksConductors(authorOf(group)));
+		const isFoldedOnPurpose = covers.some((group) => group.state === "folded" && !mayRewrite(group));
 		if (covers.length > 0 && (isPin || !isFoldedOnPurpose)) cut(draft, range.first - 1, range.last + 1);
 	}
 }

@@ -108,7 +108,7 @@ class Played extends TestSession {
 const userMarks = ({ tree }: TestSession) =>
 	new Map(
 		[...tree.marks].flatMap(([id, mark]) =>
-			intended(mark).by === "user" && !intended(mark).author ? [[id, intended(mark)]] : [],
+			intended(mark).by === "user" && !intended(mark).released ? [[id, intended(mark)]] : [],
 		),
 	);
 const modelNamed = (id: string) => ({ provider: "mock", id, contextWindow: 50_000, images: true });
@@ -191,7 +191,11 @@ async function forEverySession(
 			folds += live.tree.marks.size;
 			check(live);
 		}),
-		{ seed: Number(process.env.SEED ?? 2027), numRuns: Number(process.env.RUNS ?? 80) },
+		{
+			endOnFailure: Boolean(process.env.SEED),
+			seed: Number(process.env.SEED ?? 2027),
+			numRuns: Number(process.env.RUNS ?? 80),
+		},
 	);
 	expect(folds).toBeGreaterThan(100);
 }

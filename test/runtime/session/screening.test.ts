@@ -94,7 +94,7 @@ test.each([`${KEY.slice(0, 9)}…`, `[…] ${KEY.slice(-7)}`, KEY.slice(0, 20)])
 		const live = work();
 		live.edit("group s2-3", CONDUCTOR, { digest: `It said ${piece} and failed.` });
 		request(live, replacing(KEY));
-		expect(live.text).toMatch(/It said .*\[redacted\]…? and failed/);
+		expect(live.text).toMatch(/It said .*\[X\]…? and failed/);
 	},
 );
 
@@ -102,7 +102,11 @@ test("a hook that prunes a result takes its lines out of digests, and leaves the
 	const live = work();
 	const digest = `The key is no more of use, and has expired.\nthe key ${KEY} has expired`;
 	live.edit("group s3-4", CONDUCTOR, { digest });
-	request(live, (messages) => messages.with(2, { ...messages[2], content: [{ type: "text", text: "[pruned]" }] }));
+	request(live, (messages) =>
+		messages.map((each) =>
+			each.toolName === "bash" ? { ...each, content: [{ type: "text", text: "[pruned]" }] } : each,
+		),
+	);
 	expect(live.tree.markOf("s3-4").digest).toBe("The key is no more of use, and has expired.\n[redacted]");
 });
 
@@ -155,4 +159,12 @@ describe.each([
 		const { custom = [], message } = Object.groupBy(live.log.entries.values(), ({ type }) => type);
 		expect(JSON.stringify(custom).length).toBeLessThan(JSON.stringify(message).length * 1.1);
 	});
+});
+
+test("what the user types into a digest or keeps passes the hooks, as a prompt would", () => {
+	const live = session(prompt("go"), ...reads(3), tail());
+	live.edit("group s2-3", "user", { digest: `Log in with ${KEY} first.` });
+	live.choose({ keep: [`The key is ${KEY} today.`] });
+	request(live, replacing(KEY));
+	expect(live.text).toMatch(/The key is \[X\] today.*Log in with \[X\] first/s);
 });

@@ -35,6 +35,8 @@ describe("a digest's author", () => {
 		live.turn(6000);
 		const net = [...live.tree.groups.values()].find(({ by }) => by === "net");
 		expect(live.edit(`group ${net.id}`, FIRST, { digest: long }).refused).toBeUndefined();
+		expect(live.edit("group s10-11", FIRST, { digest: "Two." }).refused).toBeUndefined();
+		expect([live.tree.node("s10-11").author, isFoldedByUser(live.tree.node("s10-11"))]).toEqual([FIRST, true]);
 		expect(live.edit("group s10-11", FIRST, { digest: long }).refused).toBe("not-smaller");
 	});
 
