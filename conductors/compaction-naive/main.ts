@@ -11,7 +11,7 @@ import {
 	sectionsOf,
 	summarise,
 } from "../../protocol/sdk.ts";
-import { BRIM, isSummaryDue, looseTokens, plainGroups, runsUpTo } from "../shared/plain-groups.ts";
+import { FOLD_AT_SHARE, isSummaryDue, looseTokens, plainGroups, runsUpTo } from "../shared/plain-groups.ts";
 
 /** The share of the budget at which a summary is begun, early enough that no request waits for it. */
 const PREPARE = 0.86;
@@ -38,7 +38,7 @@ export default defineConductor({
 		const canWrite = host.capabilities.model && failures < MAX_FAILURES && writingTo === undefined;
 		if (canWrite && isSummaryDue(tree, PREPARE) && gainOf(tree) > tree.budget * MIN_GAIN)
 			host.background(compact(host, signal));
-		if (tree.tokens <= tree.budget * BRIM) return [];
+		if (tree.tokens <= tree.budget * FOLD_AT_SHARE) return [];
 		// A group that reached past the coming summary's range would get that refused.
 		const inside = plainGroups(tree, "no summary yet", writingTo);
 		return inside.length > 0 ? inside : plainGroups(tree, "no summary yet");

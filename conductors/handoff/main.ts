@@ -1,5 +1,5 @@
 import { composeBriefing, defineConductor, type Host, type Mirror, writeAccount } from "../../protocol/sdk.ts";
-import { BRIM, isSummaryDue, plainGroups } from "../shared/plain-groups.ts";
+import { FOLD_AT_SHARE, isSummaryDue, plainGroups } from "../shared/plain-groups.ts";
 
 /** The share of the budget at which the briefing is begun. */
 const PREPARE = 0.82;
@@ -21,7 +21,7 @@ export default defineConductor({
 			host.background(handOff(host, signal));
 		if (!canMove)
 			host.status(host.capabilities.handoff ? "no briefing, so plain digests" : "session not saved, so plain digests");
-		return tree.tokens > tree.budget * BRIM ? plainGroups(tree, "waiting for the handoff") : [];
+		return tree.tokens > tree.budget * FOLD_AT_SHARE ? plainGroups(tree, "waiting for the handoff") : [];
 	},
 });
 

@@ -1,7 +1,17 @@
-import { type Edit, group, type Mirror, type Range, rangeOf, sizeOf } from "../../protocol/sdk.ts";
+import {
+	authorOf,
+	type Edit,
+	type Group,
+	group,
+	type Mirror,
+	type Range,
+	rangeOf,
+	type Step,
+	sizeOf,
+} from "../../protocol/sdk.ts";
 
 /** Past this share of the budget, the next step might not fit. */
-export const BRIM = 0.94;
+export const FOLD_AT_SHARE = 0.94;
 /** The share of the budget past which plain digests are merged into one. */
 const DIGEST_SHARE = 0.3;
 
@@ -23,7 +33,10 @@ export const looseTokens = (tree: Mirror, range: Range): number =>
 export function plainGroups(tree: Mirror, reason: string, last: number = tree.cold.last): Edit[] {
 	const runs = runsUpTo(tree, last);
 	const grouped = runs.reduce((sum, run) => sum + tree.sizeIn(run) - looseTokens(tree, run), 0);
-	const ranges = grouped > tree.budget * DIGEST_SHARE ? runs : runs.flatMap((run) => looseRanges(tree, run));
+	const ranges =
+		grouped > tree.budget * DIGEST_SHARE
+			? runs
+			: runs.flatMap((run) => rangesWithout(tree, run, ({ kind }) => kind === "group"));
 	return ranges
 		.filter((range) => looseTokens(tree, range) > tree.budget * 0.02)
 		.map((range) => group(range, { reason }));
@@ -36,13 +49,17 @@ export function runsUpTo(tree: Mirror, last: number): Range[] {
 	return tree.runs().flatMap(({ first, last }) => (first <= end ? [{ first, last: Math.min(last, end) }] : []));
 }
 
-function looseRanges(tree: Mirror, run: Range): Range[] {
+/** A compaction's summary may be the only account of its steps. */
+export const isSummary = (node: Step | Group): node is Group =>
+	node.kind === "group" && authorOf(node) === "compaction";
+
+/** The parts of a range that lie between the nodes to be spared. */
+export function rangesWithout(tree: Mirror, run: Range, isSpared: (node: Step | Group) => boolean): Range[] {
 	const ranges: Range[] = [];
-	for (const node of tree.visible(run)) {
-		if (node.kind === "group") continue;
+	for (const { first, last } of tree.visible(run).flatMap((node) => (isSpared(node) ? [] : rangeOf(node)))) {
 		const range = ranges.at(-1);
-		if (range?.last === rangeOf(node).first - 1) range.last++;
-		else ranges.push(rangeOf(node));
+		if (range?.last === first - 1) range.last = last;
+		else ranges.push({ first, last });
 	}
 	return ranges;
 }

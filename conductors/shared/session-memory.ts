@@ -33,8 +33,8 @@ const REREAD_AT_GROWTH = 1.5;
 const SHARE = { open: 0.08, fileList: 0.03, files: 0.3 };
 /** The record keeps this much of its room however long the prompts are. */
 const MIN_RECORD = 0.6;
-/** A sentence that scores less is not worth its cost. */
-const MIN_SCORE = 0.045;
+/** A sentence that scores less is not worth its cost. Where the digests have more room than this, the bar falls. */
+const MIN_SCORE = { score: 0.045, room: 19_000 };
 
 export interface Digests {
 	/** A range's part of the record. */
@@ -148,7 +148,7 @@ export class SessionMemory {
 					Math.max(tokens - stateTokens - prompts, (tokens - stateTokens) * MIN_RECORD),
 					most - stateTokens - prompts,
 				),
-			floor: MIN_SCORE,
+			floor: MIN_SCORE.score * Math.min(1, MIN_SCORE.room / tokens) ** 2,
 		});
 		return { recordOf: (range) => record.of(range), state };
 	}

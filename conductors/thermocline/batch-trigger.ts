@@ -11,7 +11,7 @@ const RELUCTANCE = { priced: 1.3, unpriced: 2.5 };
 /** From this share of the budget a batch is due whatever it costs, so that it lands before a request must wait. */
 const FORCE_AT_SHARE = 0.99;
 /** An early batch frees at least this multiple of its digests, or of this share of the budget. */
-const MIN_GAIN = { factor: 1.5, budgetShare: 0.15, tokens: 10_000 };
+const MIN_GAIN = { factor: 1.25, budgetShare: 0.15, tokens: 10_000 };
 /** Early batches are at least this many requests apart, even where they cost nothing. */
 const MIN_REQUESTS = 30;
 /** A forced batch frees at least this share of the budget, or it would come again at once. */

@@ -12,8 +12,9 @@ import {
 	sizeOf,
 	textsOf,
 } from "../../protocol/sdk.ts";
+import { isSummary } from "../shared/plain-groups.ts";
 import type { SessionMemory } from "../shared/session-memory.ts";
-import { blocksToFold, FOREIGN_SHARE, isSummary, rangesToFold, roomFor } from "./group-layout.ts";
+import { blocksToFold, FOREIGN_SHARE, rangesToFold, roomFor } from "./group-layout.ts";
 
 /** Digests fill `share` of the room that can be folded, up to `upTo` tokens of room, and `beyond` of the rest. */
 const DIGESTS = {

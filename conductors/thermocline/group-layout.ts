@@ -15,6 +15,7 @@ import {
 	stepNumber,
 	ungroup,
 } from "../../protocol/sdk.ts";
+import { isSummary } from "../shared/plain-groups.ts";
 
 /** This many groups of like length become one, so their number grows with the logarithm of the history. */
 const FAN_IN = 4;
@@ -45,8 +46,6 @@ export function rangesToFold(tree: Mirror): Range[] {
 	}
 	return stretches.flatMap(merged).map(({ first, last }) => ({ first, last }));
 }
-
-export const isSummary = (node: Step | Group): node is Group => node.kind === "group" && node.by === "compaction";
 
 /** No words stand in for a picture, so the prompts of the newest run keep theirs. */
 function runningPromptsWithImages({ steps }: Mirror): Step[] {

@@ -1,6 +1,6 @@
 // Three panels: the tail in full, older steps with their file reads as skeletons, and the distant past in a group.
 import { defineConductor, type Edit, group } from "../../protocol/sdk.ts";
-import { BRIM, runsUpTo } from "../shared/plain-groups.ts";
+import { FOLD_AT_SHARE, isSummary, rangesWithout, runsUpTo } from "../shared/plain-groups.ts";
 import { SessionMemory } from "../shared/session-memory.ts";
 import { planMiddle } from "./middle.ts";
 
@@ -22,12 +22,12 @@ export default defineConductor({
 		const { budget, cold } = tree;
 		if (tree.tokens <= budget * PREPARE || cold.last < 1) return [];
 		await memory.catchUp(host);
-		if (tree.tokens <= budget * BRIM) return planMiddle(host, budget * PREPARED_SHARE).then(() => []);
+		if (tree.tokens <= budget * FOLD_AT_SHARE) return planMiddle(host, budget * PREPARED_SHARE).then(() => []);
 
 		const groupable = tree.runs().reduce((sum, run) => sum + tree.sizeIn(run), 0);
 		const room = Math.max(0, budget * LOW_WATER - (tree.tokens - groupable));
 		const middle = await planMiddle(host, room * (1 - DISTANT.share));
-		const runs = runsUpTo(tree, middle.first - 1);
+		const runs = runsUpTo(tree, middle.first - 1).flatMap((run) => rangesWithout(tree, run, isSummary));
 		const largest = runs.toSorted((a, b) => tree.sizeIn(b) - tree.sizeIn(a))[0];
 		const { recordOf, state } = await memory.digests(host, runs, {
 			tokens: room * DISTANT.share,

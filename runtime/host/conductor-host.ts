@@ -16,8 +16,6 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 	attached: Supervisor[] = [];
 	/** The names or paths that the user chose. One that failed still counts: the safety net stands in for it. */
 	chosen: string[] = [];
-	/** How often the safety net has acted. */
-	netCount = 0;
 	/** Those of the last swap, if it failed. Their logs say why. */
 	rejected: Supervisor[] = [];
 	readonly #session: Session;
@@ -43,7 +41,6 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		});
 		this.#services = { ...services, capabilities };
 		session.on("revision", () => this.#conductStarted());
-		session.on("revision", ({ by }) => void (by === "net" && this.netCount++));
 		session.on("change", () => {
 			if (this.attached.some((supervisor) => supervisor.isBehindReset)) this.#conductStarted();
 		});
@@ -136,12 +133,6 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		});
 		if (awaited.length > 0) await Promise.all(awaited);
 		this.#isCacheMiss = false;
-	}
-
-	/** Consults the conductors and runs the safety net, for callers that have no engine. */
-	async beforeRequest(options: { waitMs?: number } = {}): Promise<void> {
-		await this.consult(options);
-		if (this.chosen.length > 0) this.#session.fitRequest();
 	}
 
 	/** Resolves once no conductor has anything left to do. */

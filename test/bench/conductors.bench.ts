@@ -14,15 +14,14 @@ const ROUNDS = 9;
 const WAIT = { waitMs: 60_000 };
 
 async function doormanFigures(): Promise<Figure[]> {
-	const { session, host } = await conducted("doorman", { budget: 1_000_000 });
+	const { session, engine } = await conducted("doorman", { budget: 1_000_000 });
 	const figures: Figure[] = [];
 	for (const [name, expected] of Object.entries(failures)) {
 		const log = readFileSync(join(ROOT, "test", "conductors", "fixtures", `${name}.log`), "utf8");
 		const waits: number[] = [];
 		for (let round = 0; round < ROUNDS; round++) {
 			session.add(step(bash("make check", log, true)));
-			waits.push(await timed(() => host.beforeRequest(WAIT)));
-			session.request();
+			waits.push(await timed(() => engine.prepare(undefined, WAIT)));
 		}
 		const { id, tokens, digestTokens } = session.tree.steps.at(-1).blocks[1];
 		const kept = expected.filter((text) => session.tree.markOf(id).digest.includes(text));
@@ -37,12 +36,12 @@ async function doormanFigures(): Promise<Figure[]> {
 
 /** How long triptych takes to bring a resumed, never folded session within its budget. */
 async function triptychFigure(blocks: number): Promise<Figure> {
-	const { session, host } = await conducted("triptych", { budget: 100_000, tail: 20_000 });
+	const { session, engine } = await conducted("triptych", { budget: 100_000, tail: 20_000 });
 	session.add(...madeUpWork().session(blocks));
-	const took = await timed(() => host.beforeRequest(WAIT));
+	const took = await timed(() => engine.prepare(undefined, WAIT));
 	return {
 		figure: `triptych, first batch at ${blocks} blocks`,
-		measured: `${ms(took)}, safety net ${host.netCount} times`,
+		measured: `${ms(took)}, safety net ${engine.netCount} times`,
 	};
 }
 
