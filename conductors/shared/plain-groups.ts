@@ -1,5 +1,4 @@
 import {
-	authorOf,
 	type Edit,
 	type Group,
 	group,
@@ -50,8 +49,7 @@ export function runsUpTo(tree: Mirror, last: number): Range[] {
 }
 
 /** A compaction's summary may be the only account of its steps. */
-export const isSummary = (node: Step | Group): node is Group =>
-	node.kind === "group" && authorOf(node) === "compaction";
+export const isSummary = (node: Step | Group): boolean => node.kind === "group" && node.by === "compaction";
 
 /** The parts of a range that lie between the nodes to be spared. */
 export function rangesWithout(tree: Mirror, run: Range, isSpared: (node: Step | Group) => boolean): Range[] {

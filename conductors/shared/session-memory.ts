@@ -1,7 +1,9 @@
 // What a conductor remembers of a branch's text, and the digests that it writes from that.
 import {
 	type Block,
+	contains,
 	type Diff,
+	ends,
 	estimateTokens,
 	foldedByUser,
 	forEachStep,
@@ -15,8 +17,11 @@ import {
 	RecordReader,
 	SessionRecord,
 	type Step,
+	sizeOf,
 	stepNumber,
+	textsOf,
 } from "../../protocol/sdk.ts";
+import { isSummary } from "./plain-groups.ts";
 import type { Line } from "./working-set/document.ts";
 import { heatOf } from "./working-set/heat.ts";
 import { quoteFiles } from "./working-set/quote-files.ts";
@@ -30,7 +35,7 @@ const MAX_BLOCK_TOKENS = 1_000_000;
 const REMEMBERED_BUDGETS = 0.6;
 const REREAD_AT_GROWTH = 1.5;
 /** The most that each part takes of the digests' room. The record has the rest. */
-const SHARE = { open: 0.08, fileList: 0.03, files: 0.3 };
+const SHARE = { open: 0.08, fileList: 0.03, files: 0.3, summary: 0.3 };
 /** The record keeps this much of its room however long the prompts are. */
 const MIN_RECORD = 0.6;
 /** A sentence that scores less is not worth its cost. Where the digests have more room than this, the bar falls. */
@@ -140,7 +145,8 @@ export class SessionMemory {
 			.filter(Boolean)
 			.join("\n\n");
 
-		const stateTokens = estimateTokens(state);
+		const summaries = await summariesIn(host, ranges, tokens * SHARE.summary);
+		const stateTokens = estimateTokens(state + [...summaries.values()].join(""));
 		const record = new SessionRecord(tree, reader, ranges, {
 			promptTokens: Math.min(tree.budget * PROMPT_SHARE, most - stateTokens),
 			tokens: (prompts) =>
@@ -150,8 +156,18 @@ export class SessionMemory {
 				),
 			floor: MIN_SCORE.score * Math.min(1, MIN_SCORE.room / tokens) ** 2,
 		});
-		return { recordOf: (range) => record.of(range), state };
+		return { recordOf: (range) => [summaries.get(range), record.of(range)].filter(Boolean).join("\n"), state };
 	}
+}
+
+/** The newest compaction's summary, by the range that covers it, as one does once the safety net has grouped over it. */
+async function summariesIn(host: Host, ranges: Range[], tokens: number): Promise<Map<Range, string>> {
+	const all = [...host.tree.groups.values().filter(isSummary)];
+	const outermost = all.filter((group) => !all.some((other) => other !== group && contains(other, group)));
+	// Pins split a summary's group, and the largest piece has its text.
+	const [summary] = outermost.sort((a, b) => sizeOf(b) - sizeOf(a));
+	const range = summary && ranges.find((each) => contains(each, summary));
+	return new Map(range ? [[range, ends((await textsOf(host, [summary])).join(""), tokens)]] : []);
 }
 
 function horizonOf(tree: Mirror): number {

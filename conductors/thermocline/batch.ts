@@ -82,8 +82,7 @@ async function shortenedSummaries(host: Host): Promise<[Range, string][]> {
 	const most = tree.budget * FOREIGN_SHARE;
 	const long = tree
 		.visible(tree.cold)
-		.filter(isSummary)
-		.filter((summary) => sizeOf(summary) > most * SUMMARY_SLACK);
+		.flatMap((node) => (node.kind === "group" && isSummary(node) && sizeOf(node) > most * SUMMARY_SLACK ? node : []));
 	const texts = await textsOf(host, long);
 	return long.map((summary, index) => [summary, ends(texts[index] ?? "", most)]);
 }

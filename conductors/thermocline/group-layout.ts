@@ -31,7 +31,7 @@ const lengthOf = ({ first, last }: Range): number => last - first + 1;
 /** The ranges that the next batch writes digests for, in order. */
 export function rangesToFold(tree: Mirror): Range[] {
 	const nodes = tree.runs().flatMap((run) => tree.visible(run));
-	const foreign = nodes.filter((node) => node.kind === "group" && !mayRewrite(node));
+	const foreign = nodes.filter((node) => isSummary(node) || (node.kind === "group" && !mayRewrite(node)));
 	const usersTokens = foreign.reduce((sum, node) => sum + (isSummary(node) ? 0 : sizeOf(node)), 0);
 	const spared = new Set(usersTokens <= tree.budget * FOREIGN_SHARE ? foreign : foreign.filter(isSummary));
 	for (const prompt of runningPromptsWithImages(tree)) spared.add(prompt);

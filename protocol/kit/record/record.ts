@@ -90,14 +90,19 @@ export class SessionRecord {
 		const lines = dropped > 0 ? [`[… ${plural(dropped, "prompt")} of the user's left out]`] : [];
 		let next = first;
 		for (const entry of entries) {
-			if ("excerpts" in entry) lines.push(`${stepId(entry.step)} ${speechText(entry.excerpts)}`);
+			if ("excerpts" in entry)
+				lines.push(`${stepId(entry.step)} ${speechText(entry.excerpts, this.#isBeforePrompt(entry.step))}`);
 			else lines.push(...(entry.kind === "answer" ? [] : this.#gapBefore(entry.step, next)), this.#requestText(entry));
 			next = entry.step + 1;
 		}
 		const endsWithPrompt = entries.length > 0 && !("excerpts" in (entries.at(-1) ?? {}));
-		const isBeforePrompt = this.#tree.steps[last]?.kind === "prompt";
-		if (entries.length === 0 || endsWithPrompt || isBeforePrompt) lines.push(...this.#gapBefore(last + 1, next));
+		if (entries.length === 0 || endsWithPrompt || this.#isBeforePrompt(last))
+			lines.push(...this.#gapBefore(last + 1, next));
 		return lines.join("\n");
+	}
+
+	#isBeforePrompt(step: number): boolean {
+		return this.#tree.steps[step]?.kind === "prompt";
 	}
 
 	/** The newest invocation of each skill stays whole, beside the prompts' allowance and within one of that size. */
@@ -190,7 +195,7 @@ function planOf({ requests, proposal }: RecordReader): Excerpt[] {
 }
 
 /** Excerpts of one speech. Further lines are indented, so that none can pass for another speaker's. */
-function speechText(excerpts: Excerpt[]): string {
+function speechText(excerpts: Excerpt[], isBeforePrompt: boolean): string {
 	const [{ speech, text: whole }] = excerpts as [Excerpt];
 	if (!speech.speaker) return whole;
 	let text = "";
@@ -201,7 +206,8 @@ function speechText(excerpts: Excerpt[]): string {
 		text += sentence;
 		next = index + 1;
 	}
-	if (next < speech.length) text += ` ${GAP}`;
+	// Nearly every remark ends by announcing its calls, and a mark for each of those would say nothing.
+	if (next < speech.length - Number(speech.kind === "remark" && !isBeforePrompt)) text += ` ${GAP}`;
 	return speech.isOutput ? `${speech.speaker} →\n${quote(text)}` : `${speech.speaker}: ${indented(text)}`;
 }
 

@@ -183,3 +183,18 @@ test("when the budget grows, the next batch brings detail back", async () => {
 	}
 	expect(kept()).toBe(300);
 });
+
+test("a compaction's summary outlasts the safety net's group over it", async () => {
+	const { session, play } = await conducted("thermocline", SIZES);
+	session.add(prompt(RULE), ...noise(5));
+	session.log.push({
+		type: "compaction",
+		summary: "We chose sqlite.",
+		firstKeptEntryId: session.branch.items.at(-2).entryId,
+	});
+	session.add(...noise(5));
+	expect(session.edit("group s1-7", "net").refused).toBeUndefined();
+	await play(...noise(90));
+	expect(session.tree.coverOf(1).by).toBe("conductor:thermocline");
+	expect(session.text.split("We chose sqlite.")).toHaveLength(2);
+});
