@@ -40,9 +40,11 @@ export const noAdditions = (): Additions => ({ after: new Map(), tokens: 0, rewr
 
 const LEFT_OUT = "[accordion: another extension left out what stood here]";
 
+const idOf = (message: Message): string | number =>
+	message.role === "toolResult" ? message.toolCallId : message.timestamp;
+
 /** Tells a message from others, whatever hooks have made of its content. */
-export const keyOf = (message: Message): string =>
-	message.role === "toolResult" ? message.toolCallId : `${message.role} ${message.timestamp}`;
+export const keyOf = (message: Message): string => `${message.role} ${idOf(message)}`;
 
 /** The fields that reach the model. */
 function sentFields(message: Message): unknown {
@@ -73,10 +75,40 @@ export const removalsIn = (
 ): NonNullable<ReturnType<typeof removalBetween>>[] =>
 	partPairs(before, after).flatMap(([old, now]) => removalBetween(textIn(old), textIn(now)) ?? []);
 
+/** The items that no message has been paired with yet. They are indexed only once a hook has changed something. */
+class WaitingItems {
+	readonly #items: Item[];
+	#next = 0;
+	#byKey: Map<string, Item[]> | undefined;
+
+	constructor(items: Item[]) {
+		this.#items = items.filter((item) => item.stored);
+	}
+
+	get rest(): Item[] {
+		return this.#byKey ? [...this.#byKey.values()].flat() : this.#items.slice(this.#next);
+	}
+
+	/** The next item in order, if this is its message, unchanged. */
+	takeIfNext(message: Message): Item | undefined {
+		const item = this.#byKey ? undefined : this.#items[this.#next];
+		const known = item?.message;
+		if (known?.role !== message.role || idOf(known) !== idOf(message) || !sendsSame(known, message)) return undefined;
+		this.#next++;
+		return item;
+	}
+
+	take(message: Message): Item | undefined {
+		this.#byKey ??= Map.groupBy(this.#items.slice(this.#next), (item) => keyOf(item.stored as Message));
+		const candidates = this.#byKey.get(keyOf(message)) ?? [];
+		const exact = candidates.length > 1 ? candidates.findIndex((item) => sendsSame(item.message, message)) : 0;
+		return candidates.splice(Math.max(0, exact), 1)[0];
+	}
+}
+
 /** Pairs the hooks' messages with what the hooks were given. */
 export function reconcileHookOutput(branch: Branch, given: HookInput, messages: Message[]): HookOutput {
-	const expected = given.items.filter((item) => item.stored);
-	const waiting = Map.groupBy(expected, (item) => keyOf(item.stored as Message));
+	const waiting = new WaitingItems(given.items);
 	const additions = noAdditions();
 	const revised: HookOutput["revised"] = new Map();
 	const system: SystemMessage[] = [];
@@ -99,18 +131,17 @@ export function reconcileHookOutput(branch: Branch, given: HookInput, messages: 
 			sentTexts.set(ownText, textIn(partsOf(message)[0]?.content ?? ""));
 			continue;
 		}
-		const candidates = waiting.get(keyOf(message)) ?? [];
-		const exact = candidates.length > 1 ? candidates.findIndex((item) => sendsSame(item.message, message)) : 0;
-		const [item] = candidates.splice(Math.max(0, exact), 1);
+		const unchanged = waiting.takeIfNext(message);
+		const item = unchanged ?? waiting.take(message);
 		if (item) {
 			step = Math.max(step, item.step);
-			if (!sendsSame(item.message, message)) revised.set(item, message);
+			if (!unchanged && !sendsSame(item.message, message)) revised.set(item, message);
 			continue;
 		}
 		if (!additions.after.get(step)?.push(message)) additions.after.set(step, [message]);
 		for (const { facts } of partsOf(message, branch.model)) additions.tokens += facts.tokens;
 	}
-	for (const items of waiting.values()) for (const item of items) if (item.message) revised.set(item, undefined);
+	for (const item of waiting.rest) if (item.message) revised.set(item, undefined);
 	for (const text of given.texts) {
 		const sent = sentTexts.get(text) || LEFT_OUT;
 		if (sent === text) continue;

@@ -1,10 +1,11 @@
 // What a handoff puts into the new session.
 
-import type { Edit } from "../../protocol/edits.ts";
 import { blockId, stepNumber } from "../../protocol/ids.ts";
 import { BRIEFING, briefingHeading, isBriefing } from "../../protocol/kit/briefing.ts";
-import type { Step } from "../../protocol/nodes.ts";
+import type { Block, Step } from "../../protocol/nodes.ts";
 import { isUnsent, type Message, NO_USAGE } from "../formats/messages.ts";
+import { type Change, intended, userWordsText } from "../tree/marks.ts";
+import type { Tree } from "../tree/tree.ts";
 import type { Session } from "./session.ts";
 
 export interface Handoff {
@@ -13,7 +14,7 @@ export interface Handoff {
 	keepFrom: number;
 }
 
-export interface Heir {
+export interface NewSession {
 	/** A new, empty session. */
 	session: Session;
 	/** Appends a message to its log. */
@@ -24,29 +25,40 @@ export interface Heir {
 	details?: unknown;
 }
 
-const isKept = ({ blocks }: Step): boolean =>
-	blocks.some(
-		(block) => (block.state === "pinned" || (block.protected && block.state === "full")) && !isBriefing(block),
+/** A suspended pin counts, and so does a protected result that only the safety net has folded. */
+function isKept(tree: Tree, step: Step): boolean {
+	const isCovered = tree.coverOf(stepNumber(step)) !== undefined;
+	const isInstruction = (block: Block): boolean => block.by === "net" || (block.state === "full" && !isCovered);
+	return step.blocks.some(
+		(block) => intended(tree.markOf(block.id))?.state === "pinned" || (block.protected && isInstruction(block)),
 	);
+}
 
 /**
  * Opens a session with the briefing, the steps that hold pins or instructions, and the newest steps, each with its
  * folds and pins. The briefing is pinned, since it holds the user's instructions.
  */
-export function carryOver(from: Session, { briefing, keepFrom }: Handoff, heir: Heir): void {
+export function carryOver(from: Session, { briefing, keepFrom }: Handoff, target: NewSession): void {
 	const { tree, branch } = from;
-	const { session, append, parent, details } = heir;
-	const content = briefingHeading(parent) + briefing;
+	const { session, append, parent, details } = target;
+	const moved = tree.steps.filter(
+		(step) => !step.blocks.some(isBriefing) && (stepNumber(step) >= keepFrom || isKept(tree, step)),
+	);
+	const movedIds = new Set(moved.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
+	const typed = [...tree.marks].flatMap(([id, mark]) =>
+		intended(mark)?.state === "folded" && !movedIds.has(id) ? (intended(mark)?.userWords ?? []) : [],
+	);
+	const unsaid = typed.filter(({ text }) => !briefing.includes(text));
+	const words = unsaid.map(({ id, text }) => userWordsText({ id: `h${parent}:${id}`, text }));
+	const content = briefingHeading(parent) + [briefing, ...words].join("\n\n");
 	append({ role: "custom", customType: BRIEFING, content, display: true, details, timestamp: Date.now() });
 	session.choose({ ...from.state.choices });
-	session.propose("user", [{ op: "pin", id: "s1", reason: "the handoff's briefing" }]);
 
-	for (const step of tree.steps) {
-		const number = stepNumber(step);
-		if (step.blocks.some(isBriefing) || (number < keepFrom && (tree.coverOf(number) || !isKept(step)))) continue;
-		const items = branch.itemsIn(number).filter((item) => branch.sends(item) && !isUnsent(item.message as Message));
+	const changes: Change[] = [{ id: "s1.1", mark: { state: "pinned", by: "user", reason: "the handoff's briefing" } }];
+	for (const step of moved) {
+		const items = branch.itemsIn(stepNumber(step)).filter((item) => branch.sends(item) && !isUnsent(item.original));
 		for (const item of items) {
-			const message = structuredClone(item.message as Message);
+			const message = structuredClone((item.recorded ?? item.message) as Message);
 			// The old session has paid for the replies that move along, and their usage describes its requests.
 			append(
 				message.role === "assistant"
@@ -55,13 +67,12 @@ export function carryOver(from: Session, { briefing, keepFrom }: Handoff, heir: 
 			);
 		}
 		session.catchUp();
-		// A fold is accepted only now, while its step counts as not yet sent.
 		for (const [index, { block }] of items.flatMap((item) => item.blocks).entries()) {
-			const mark = tree.markOf(block.id);
+			const mark = intended(tree.markOf(block.id));
 			if (!mark || mark.state === "full") continue;
-			const op: Edit["op"] = mark.state === "pinned" ? "pin" : "fold";
 			const id = blockId(session.tree.steps.length, index);
-			session.propose(mark.by, [{ op, id, digest: mark.digest, reason: mark.reason }]);
+			changes.push({ id, mark: { ...mark, userWords: mark.userWords?.map(({ text }) => ({ id, text })) } });
 		}
 	}
+	session.adoptMarks(changes);
 }

@@ -68,10 +68,10 @@ export class Screening {
 	extraMessages({ onlyNew = false }: { onlyNew?: boolean } = {}): Message[] {
 		const { branch, firstKept } = this.#state;
 		const isWanted = (each: Item | string): boolean => !onlyNew || !this.#shown.has(each);
-		const projected = new Set(branch.items.slice(firstKept));
-		const items = this.#olderSteps()
-			.flatMap((step) => branch.itemsIn(step))
-			.filter((item) => item.stored && !projected.has(item) && isWanted(item));
+		const older = this.#olderSteps().flatMap((step) => branch.itemsIn(step));
+		// A result that came late belongs to an older step, and pi has it all the same.
+		const projected = new Set(older.length > 0 ? branch.items.slice(firstKept) : []);
+		const items = older.filter((item) => item.stored && !projected.has(item) && isWanted(item));
 		const texts = [keptText(branch.kept), ...ownTextsIn(branch)].filter((text) => text && isWanted(text));
 		this.#out = { items, texts };
 		return [
@@ -169,7 +169,7 @@ export class Screening {
 		const { branch, firstKept } = this.#state;
 		const output = reconcileHookOutput(
 			branch,
-			{ items: [...items, ...projected], texts, hasSummary: firstKept > 0 },
+			{ items: items.concat(projected), texts, hasSummary: firstKept > 0 },
 			messages,
 		);
 		for (const [item, message] of output.revised) this.#revise(item, message);

@@ -148,6 +148,13 @@ export class Session extends EventEmitter<Events> {
 		});
 	}
 
+	/** Sets marks that another session's rules have accepted, as one revision of the user's. */
+	adoptMarks(changes: Change[]): void {
+		this.#revise("user", (draft) => {
+			for (const change of changes) draft.apply(change);
+		});
+	}
+
 	/** Runs the safety net. With `sheds` false it only brings back what has room again. */
 	fitRequest({ sheds = true }: { sheds?: boolean } = {}): Fit {
 		return this.#revise("net", (draft) => fitRequest(draft, this.#imageLimits, sheds));

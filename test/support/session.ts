@@ -101,7 +101,7 @@ export class TestSession extends Session {
 	/** The view as one string. */
 	get text() {
 		const parts = this.view().flatMap((message) => ("content" in message ? message.content : []));
-		return parts.map((part) => part.text ?? JSON.stringify(part)).join("\n");
+		return parts.map((part) => (typeof part === "string" ? part : (part.text ?? JSON.stringify(part)))).join("\n");
 	}
 }
 

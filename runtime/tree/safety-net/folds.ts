@@ -90,7 +90,10 @@ export function groupRuns(draft: Draft, { within, size, target, stepsOnly }: Gro
 		run ??= { first, last, tokens: 0 };
 		run.last = last;
 		run.tokens += sizeOf(node);
-		if (tree.tokens - run.tokens + digestRoom <= target) close();
+		if (tree.tokens - run.tokens + digestRoom > target) continue;
+		close();
+		// A digest that came out larger than expected is no reason for a second, small group.
+		if (tree.tokens <= Math.min(target + digestRoom, tree.budget - digestRoom)) return;
 	}
 	close();
 }
