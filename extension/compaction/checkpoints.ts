@@ -3,7 +3,9 @@ import type { Engine } from "../../runtime/engine.ts";
 import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import { type Checkpoint, checkpointOf, historyTokens } from "../../runtime/session/checkpoint.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
+import { agentSessionOf } from "../agent-session.ts";
 import { OneShot } from "../one-shot.ts";
+import { HOOKS, Hooks } from "../redaction/hooks.ts";
 import type { PiScope } from "../scope.ts";
 import { firstWithin } from "./plan.ts";
 import { piSettings } from "./settings.ts";
@@ -18,9 +20,14 @@ const KEPT_SHARE = 0.6;
 /** An entry without content. pi refuses `/compact` while a compaction is the newest entry. */
 const AFTER_CHECKPOINT = "accordion-after-checkpoint";
 
+const hasNoHooks = ({ pi }: PiScope): boolean =>
+	Hooks.of(agentSessionOf(pi)?.extensionRunner)?.has(HOOKS.early) === false;
+
 export function nextCheckpoint(scope: PiScope, engine: Engine): Checkpoint | undefined {
 	engine.sync();
-	const { branch, state } = engine.session;
+	const { branch, state, tree } = engine.session;
+	// A checkpoint hides no step that other extensions' hooks have yet to see. If there are none, nothing has to wait.
+	if (tree.screened < tree.sent && hasNoHooks(scope)) engine.session.beginRequest();
 	const { keepRecentTokens, reserveTokens } = piSettings(scope).getCompactionSettings(scope.ctx.model);
 	// pi also refuses `/compact` unless it has a whole step before the one in which its recent tokens begin.
 	const enough = Math.max(1, firstWithin(branch, keepRecentTokens) - 2);

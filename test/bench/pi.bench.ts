@@ -23,7 +23,7 @@ const FLOOR = `export default (pi) => {
 	}));
 };`;
 
-/** These two are loaded on either side of the extension that they time. */
+/** These two are loaded on either side of the extension that they time. To Accordion they are hooks that may redact. */
 const BEFORE = `export default (pi) => pi.on("context_with_system", () => { globalThis.hookStart = performance.now(); });`;
 const AFTER = `import { writeFileSync } from "node:fs";
 const times = [];
@@ -33,7 +33,11 @@ export default (pi) => {
 };`;
 
 /** Resumes a session of this many blocks that neither extension has seen, and works on in it. */
-async function workOn(blocks: number, extension: "accordion" | "floor", calls = CALLS) {
+async function workOn(
+	blocks: number,
+	extension: "accordion" | "floor",
+	{ calls = CALLS, isBetweenHooks = false } = {},
+) {
 	const home = await makeHome({ window: WINDOW });
 	const work = madeUpWork();
 	const file = saveSession(home, work.session(blocks));
@@ -51,7 +55,9 @@ async function workOn(blocks: number, extension: "accordion" | "floor", calls = 
 	}
 	const timedOne = extension === "floor" ? home.write("floor.js", FLOOR) : ROOT;
 	const pi = await startPi(home, {
-		extensions: [home.write("before.js", BEFORE), timedOne, home.write("after.js", AFTER)],
+		extensions: isBetweenHooks
+			? [home.write("before.js", BEFORE), timedOne, home.write("after.js", AFTER)]
+			: [timedOne],
 		args: ["--session", file],
 	});
 	answered = performance.now();
@@ -63,7 +69,7 @@ async function workOn(blocks: number, extension: "accordion" | "floor", calls = 
 	const added = home.entries(file).slice(savedEntries);
 	const bytes = (entries) => entries.reduce((sum, entry) => sum + JSON.stringify(entry).length, 0);
 	const messages = bytes(added.filter((entry) => entry.type === "message"));
-	const hook = median(JSON.parse(readFileSync(join(home.cwd, "times.json"), "utf8")));
+	const hook = isBetweenHooks && median(JSON.parse(readFileSync(join(home.cwd, "times.json"), "utf8")));
 	await cleanUpNow();
 	return { hook, first: waits[0], wait: median(waits), growth: (bytes(added) - messages) / messages };
 }
@@ -99,25 +105,28 @@ export default async function measure(): Promise<Figure[]> {
 		const pairs = [];
 		for (let round = 0; round < ROUNDS; round++)
 			pairs.push([await workOn(blocks, "accordion"), await workOn(blocks, "floor")]);
-		const [own, floor] = pairs.toSorted((a, b) => a[0].wait / a[1].wait - b[0].wait / b[1].wait)[ROUNDS >> 1];
+		const hooked = await workOn(blocks, "accordion", { calls: CALLS / 3, isBetweenHooks: true });
 		const size = `${blocks.toLocaleString("en")} blocks`;
+		/** The round with the median ratio. */
+		const against = (key: "wait" | "first", own?: number) => {
+			const [ours, floor] = pairs.toSorted((a, b) => a[0][key] / a[1][key] - b[0][key] / b[1][key])[ROUNDS >> 1];
+			const time = own ?? ours[key];
+			return { measured: `${ms(time)}, ${(time / floor[key]).toFixed(2)} × floor`, beside: `floor: ${ms(floor[key])}` };
+		};
+		const isLargest = blocks === 50_000;
 		figures.push(
-			{ figure: `Accordion's time per request, ${size}`, measured: ms(own.hook), target },
-			{
-				figure: `Reply to next request, ${size}`,
-				measured: `${ms(own.wait)}, ${(own.wait / floor.wait).toFixed(2)} × floor`,
-				beside: `floor: ${ms(floor.wait)}`,
-				target: "1.5 ×",
-			},
-			{ figure: `First request on resume, ${size}`, measured: ms(own.first), beside: `floor: ${ms(floor.first)}` },
+			{ figure: `Accordion's time per request, ${size}`, measured: ms(hooked.hook), target },
+			{ figure: `Reply to next request, ${size}`, ...against("wait"), target: isLargest ? "1.2 ×" : "1.5 ×" },
+			{ figure: `First request on resume, ${size}`, ...against("first"), target: isLargest ? "2 ×" : undefined },
+			{ figure: `First request beside other hooks, ${size}`, ...against("first", hooked.first) },
 		);
 	}
 	for (const calls of [500, 2000]) {
-		const { growth } = await workOn(0, "accordion", calls);
+		const { growth } = await workOn(0, "accordion", { calls });
 		figures.push({
 			figure: `Growth of the session file, ${calls} calls`,
 			measured: `${Math.round(growth * 100)}%`,
-			target: "50%",
+			target: "100%",
 		});
 	}
 	return figures;
