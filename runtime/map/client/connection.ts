@@ -5,9 +5,9 @@ import { shareLink } from "./app-link.ts";
 import { blankPlace, blankSession, type Outage, state, update } from "./state.ts";
 
 const RETRY_MS = 400;
-const WATCH_MS = 1500;
+const WATCH_MS = 1000;
 /** `/reload` and `/new` take the session away for a moment. Only a longer silence is an outage. */
-const PATIENCE_MS = 4000;
+const PATIENCE_MS = 3000;
 
 let socket: WebSocket | undefined;
 let rpc: MessageConnection | undefined;

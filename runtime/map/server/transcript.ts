@@ -1,20 +1,17 @@
 // A request as the provider's adapter gets it, a page at a time.
+
 import { estimateTokens } from "../../../protocol/kit/text.ts";
-import type { Block, Group } from "../../../protocol/nodes.ts";
-import { rangeOf } from "../../../protocol/outline.ts";
 import { isUnsent, type Message, type ModelFacts } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
-import { keyOf } from "../../formats/screen.ts";
 import { type SystemMessage, systemTokens } from "../../formats/system.ts";
-import { messagesOf } from "../../formats/view.ts";
 import type { Session } from "../../session/session.ts";
 import { kindOf, SYSTEM } from "../shared/kinds.ts";
 import { notesIn } from "../shared/notes.ts";
 import type { TranscriptPage, TranscriptPart } from "../shared/wire.ts";
 import { headingOf, nameOf } from "../shared/words.ts";
 import { excerptOf } from "./inspect.ts";
+import { type PlacedMessage, placeMessages } from "./placed-messages.ts";
 
-const GROUP_TAG = /^\[folded s\d+-/;
 const KEPT_TAG = "[accordion kept";
 const PAGE = { messages: 100, chars: 50_000 };
 /** What pi-ai's `transformMessages` puts in. It is not among the modules that pi gives extensions. */
@@ -31,14 +28,6 @@ export interface ShownRequest {
 	convert(message: Message): Message[];
 }
 
-interface PlacedMessage {
-	message: Message;
-	/** Its step. A message that is not in the tree takes the step before it. */
-	step: number;
-	/** Its group, or its blocks by the keys of their parts. */
-	nodes: { key: string; block: Block | Group }[];
-}
-
 export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMessage): string {
 	const texts = typeof content === "string" ? [content] : content.map(({ text }) => text);
 	const tools = toolsAdded.map((tool) => `Tool ${tool.name}: ${JSON.stringify(tool)}`);
@@ -46,20 +35,16 @@ export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMe
 }
 
 export function transcript(request: ShownRequest, fromStep: number): TranscriptPage {
-	const placed = placeMessages(request);
+	const placed = placeMessages(request.session, request.messages);
 	const stepAt = (index: number): number => placed[Math.max(0, index)]?.step ?? 0;
-	const startOf = (step: number): number => {
-		const own = placed.findLast((each) => each.step <= step)?.step;
-		return step <= 1
-			? 0
-			: Math.max(
-					0,
-					placed.findIndex((each) => each.step === own),
-				);
-	};
-	const start = startOf(fromStep);
-	const past = placed.findIndex(({ step }, index) => index >= start + PAGE.messages && step > stepAt(index - 1));
-	const page = placed.slice(start, past < 0 ? undefined : past);
+	// The step may have been grouped since the page was opened. The page then starts at that group.
+	const firstStep = fromStep <= 1 ? 0 : placed.findLast(({ step }) => step <= fromStep)?.step;
+	const start = Math.max(
+		0,
+		placed.findIndex(({ step }) => step === firstStep),
+	);
+	const end = placed.findIndex(({ step }, index) => index >= start + PAGE.messages && step > stepAt(index - 1));
+	const page = placed.slice(start, end < 0 ? undefined : end);
 
 	const answered = new Set(page.flatMap(({ message }) => (message.role === "toolResult" ? message.toolCallId : [])));
 	const parts = [...Map.groupBy(page, ({ step }) => step)].flatMap(([step, messages]) => {
@@ -70,53 +55,11 @@ export function transcript(request: ShownRequest, fromStep: number): TranscriptP
 	return {
 		parts,
 		firstStep: Math.max(1, stepAt(start)),
-		lastStep: past < 0 ? request.session.tree.steps.length : stepAt(past) - 1,
+		lastStep: end < 0 ? request.session.tree.steps.length : stepAt(end) - 1,
 		earlier: start > 0 ? stepAt(start - PAGE.messages) : undefined,
-		later: past < 0 ? undefined : stepAt(past),
-		last: past < 0 ? undefined : Math.max(stepAt(past), stepAt(placed.length - PAGE.messages)),
+		later: end < 0 ? undefined : stepAt(end),
+		last: end < 0 ? undefined : Math.max(stepAt(end), stepAt(placed.length - PAGE.messages)),
 	};
-}
-
-/** Pairs the request's messages with the tree's. The rest are system messages and what other extensions add. */
-function placeMessages({ session: { tree, branch }, messages }: ShownRequest): PlacedMessage[] {
-	const own = tree.visible().flatMap((node) => {
-		const step = rangeOf(node).first;
-		const items = branch.itemsIn(step).filter((item) => branch.sends(item));
-		return messagesOf(branch, node).map((message, index) => ({
-			message,
-			step,
-			nodes: node.kind === "group" ? [{ key: "text", block: node }] : (items[index]?.blocks ?? []),
-		}));
-	});
-	let next = 0;
-	return messages.flatMap((joined) => {
-		const pieces = unjoined(joined);
-		return pieces.map((message) => {
-			const expected = own[next];
-			const isOwn =
-				expected && (pieces.length > 1 ? isPieceOf(message, expected) : keyOf(message) === keyOf(expected.message));
-			if (isOwn) next++;
-			return { message, step: own[next - 1]?.step ?? 0, nodes: isOwn ? expected.nodes : [] };
-		});
-	});
-}
-
-/** For some APIs the engine joins a group's digest with the user's messages beside it. This parts them again. */
-function unjoined(message: Message): Message[] {
-	if (message.role !== "user" || typeof message.content === "string") return [message];
-	const isDigest = (part: (typeof message.content)[number] | undefined): boolean =>
-		typeof part === "object" && part.type === "text" && GROUP_TAG.test(part.text);
-	const { content } = message;
-	const starts = [...content.keys()].filter(
-		(index) => index === 0 || isDigest(content[index]) || isDigest(content[index - 1]),
-	);
-	return starts.map((start, index) => ({ ...message, content: content.slice(start, starts[index + 1]) }));
-}
-
-/** Joining loses all but the first timestamp, so a piece is known by its start. */
-function isPieceOf(piece: Message, { message }: PlacedMessage): boolean {
-	const [text, expected] = [piece, message].map((each) => String(partsOf(each)[0]?.content));
-	return Boolean(text?.startsWith(expected?.split("\n", 1)[0] ?? ""));
 }
 
 type UnkeyedPart = Omit<TranscriptPart, "key">;

@@ -98,6 +98,27 @@ test.for([
 	expect([mocks.refusals, pi.errors]).toEqual([[], []]);
 });
 
+test("thinking that a fold has made void leaves the Transcript as it leaves the request", async () => {
+	const accordion = { conductor: "none", tail: 0 };
+	const { model } = VENDORS.boundAnthropic;
+	const home = await makeHome({ settings: { defaultProvider: "mock-boundAnthropic", defaultModel: model, accordion } });
+	const mocks = await serveVendors(home);
+	home.write("a.ts", filler("a", 1000));
+	const calls = [{ id: "c", name: "read", args: { path: "a.ts" } }];
+	mocks.script.push({ thinking: "EARLY thought", text: "Reading.", calls });
+	const pi = await startPi(home);
+	const map = await connectToMap(await mapLinkOf(pi));
+	const thinking = async () => (await map.transcript()).flatMap(({ kind, text }) => (kind === "thinking" ? text : []));
+	await pi.prompt("Read.");
+	expect(await thinking()).toContain("EARLY thought");
+	await pi.command("/accordion fold a.ts");
+	mocks.script.push({ thinking: "LATE thought", text: "Fine.", calls: [] });
+	await pi.prompt("Go on.");
+	const shown = await thinking();
+	await pi.prompt("Next.");
+	expect([shown, mocks.requests.at(-1).body.match(/\w+ thought/g)]).toEqual([["LATE thought"], ["LATE thought"]]);
+});
+
 test("the forecast follows the cache through a change of model, a price tier and a resume, and the total is pi's", async () => {
 	const settings = { accordion: { conductor: "none" }, compaction: { keepRecentTokens: 2000 } };
 	const home = await makeHome({ window: 100_000, settings });
