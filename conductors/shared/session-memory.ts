@@ -24,7 +24,7 @@ import {
 import { isSummary } from "./plain-groups.ts";
 import type { Line } from "./working-set/document.ts";
 import { heatOf } from "./working-set/heat.ts";
-import { quoteFiles } from "./working-set/quote-files.ts";
+import { type Choice, quoteFiles } from "./working-set/quote-files.ts";
 import { SeenText } from "./working-set/seen-text.ts";
 
 /** How far back files and output are remembered, so that a batch takes no longer in an old session. */
@@ -34,12 +34,13 @@ const MAX_BLOCK_TOKENS = 1_000_000;
 /** Of all the session's sentences, the best are remembered up to this many budgets. */
 const REMEMBERED_BUDGETS = 0.6;
 const REREAD_AT_GROWTH = 1.5;
-/** The most that each part takes of the digests' room. The record has the rest. */
-const SHARE = { open: 0.08, fileList: 0.03, files: 0.3, summary: 0.3 };
+/** The most that each part takes of the digests' room. The record has the rest, and quotes of files what it leaves. */
+const SHARE = { open: 0.08, fileList: 0.03, summary: 0.3, quotes: { least: 0.16, most: 0.26 } };
+const DISK_REMARKS = { changed: "changed on disk since", deleted: "deleted since", confirmed: undefined };
 /** The record keeps this much of its room however long the prompts are. */
 const MIN_RECORD = 0.6;
 /** A sentence that scores less is not worth its cost. Where the digests have more room than this, the bar falls. */
-const MIN_SCORE = { score: 0.045, room: 19_000 };
+const MIN_SCORE = { score: 0.046, room: 18_000 };
 
 export interface Digests {
 	/** A range's part of the record. */
@@ -116,48 +117,59 @@ export class SessionMemory {
 		const { tree } = host;
 		const seen = await this.catchUp(host);
 		const reader = this.#reader;
-		const isLeftOut = foldedByUser(tree);
-		const blockOf = (line: Line): Block => tree.node(line.block) as Block;
-		const isFolded = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
+		const open = openWork(tree, reader, tokens * SHARE.open);
+		const summaries = await summariesIn(host, ranges, tokens * SHARE.summary);
+		const reserved = estimateTokens([open, notes, ...summaries.values()].join("")) + tokens * SHARE.fileList;
+		const others = reserved + tokens * SHARE.quotes.least;
+		const record = new SessionRecord(tree, reader, ranges, {
+			promptTokens: Math.min(tree.budget * PROMPT_SHARE, most - others),
+			tokens: (prompts) =>
+				Math.min(Math.max(tokens - others - prompts, (tokens - others) * MIN_RECORD), most - others - prompts),
+			floor: MIN_SCORE.score * Math.min(1, MIN_SCORE.room / tokens) ** 2,
+		});
+		const left = Math.min(
+			Math.max(tokens - reserved - record.tokens, tokens * SHARE.quotes.least),
+			tokens * SHARE.quotes.most,
+		);
 		const quotes = await quoteFiles({
+			...visibilityIn(tree, ranges),
 			seen,
 			cwd: host.capabilities.cwd,
-			maxTokens: tokens * SHARE.files,
-			isInView: (line) => !isFolded(line.step) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
-			isLeftOut: (line) => isLeftOut(blockOf(line)),
-			isRedacted: (line) => blockOf(line).version !== undefined,
-			withOutlines: tree.tokens <= tree.budget,
+			maxTokens: left,
 		});
-		const remarks = { changed: "changed on disk since", deleted: "deleted since", confirmed: undefined };
 		const list = reader.files.write(
 			tokens * SHARE.fileList,
-			(path) => remarks[seen.fileAt(path)?.onDisk ?? "confirmed"],
+			(path) => DISK_REMARKS[seen.fileAt(path)?.onDisk ?? "confirmed"],
 		);
-		const open = openWork(tree, reader, tokens * SHARE.open);
 		const files = [list, quotes && `A fence holds quoted text, never the user's words.\n${quotes}`]
 			.filter(Boolean)
 			.join("\n");
-		const state = [
+		const sections = [
 			open && `## Open at s${reader.last}\n${open}`,
 			notes,
 			files && `## Files at s${reader.last}\n${files}`,
-		]
-			.filter(Boolean)
-			.join("\n\n");
-
-		const summaries = await summariesIn(host, ranges, tokens * SHARE.summary);
-		const stateTokens = estimateTokens(state + [...summaries.values()].join(""));
-		const record = new SessionRecord(tree, reader, ranges, {
-			promptTokens: Math.min(tree.budget * PROMPT_SHARE, most - stateTokens),
-			tokens: (prompts) =>
-				Math.min(
-					Math.max(tokens - stateTokens - prompts, (tokens - stateTokens) * MIN_RECORD),
-					most - stateTokens - prompts,
-				),
-			floor: MIN_SCORE.score * Math.min(1, MIN_SCORE.room / tokens) ** 2,
-		});
-		return { recordOf: (range) => [summaries.get(range), record.of(range)].filter(Boolean).join("\n"), state };
+		];
+		return {
+			recordOf: (range) => [summaries.get(range), record.of(range)].filter(Boolean).join("\n"),
+			state: sections.filter(Boolean).join("\n\n"),
+		};
 	}
+}
+
+/** Which lines may be quoted once these ranges are folded. */
+function visibilityIn(
+	tree: Mirror,
+	ranges: Range[],
+): Pick<Choice, "isInView" | "isLeftOut" | "isRedacted" | "withOutlines"> {
+	const isLeftOut = foldedByUser(tree);
+	const blockOf = (line: Line): Block => tree.node(line.block) as Block;
+	const isFolded = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
+	return {
+		isInView: (line) => !isFolded(line.step) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
+		isLeftOut: (line) => isLeftOut(blockOf(line)),
+		isRedacted: (line) => blockOf(line).version !== undefined,
+		withOutlines: tree.tokens <= tree.budget,
+	};
 }
 
 /** The newest compaction's summary, by the range that covers it, as one does once the safety net has grouped over it. */

@@ -18,7 +18,7 @@ import { blocksToFold, FOREIGN_SHARE, rangesToFold, roomFor } from "./group-layo
 
 /** Digests fill `share` of the room that can be folded, up to `upTo` tokens of room, and `beyond` of the rest. */
 const DIGESTS = {
-	share: 0.45,
+	share: 0.43,
 	upTo: 40_000,
 	beyond: 0.12,
 	most: 0.62,

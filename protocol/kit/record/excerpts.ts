@@ -8,8 +8,8 @@ export const WORTH = {
 	/** A reply without calls. */
 	answer: 1,
 	/** A reply's text beside its calls. */
-	remark: 1.1,
-	thinking: 0.55,
+	remark: 1.3,
+	thinking: 0.48,
 	/** A commit's or a pull request's message. */
 	message: 0.85,
 	/** What the agent wrote into another extension's tool. */
@@ -38,7 +38,7 @@ export const FACTORS = {
 	clauses: 1.15,
 	cue: 1.35,
 	/** A text of this many tokens or fewer counts in full, and a longer one less for each token. */
-	longText: 0.15,
+	longText: 0.22,
 };
 const SHORT_TEXT_TOKENS = 250;
 const MAX_EXCERPT_TOKENS = 250;

@@ -3,7 +3,7 @@ import { announces, type Excerpt, type Speech, type Vocabulary } from "./excerpt
 
 export const TUNING = {
 	/** What is left of a word's weight each time that a chosen excerpt has it. */
-	repeated: 0.6,
+	repeated: 0.7,
 	/** Added to every size. It favours a full sentence over a fragment with one rare word. */
 	baseTokens: 12,
 	/** A later sentence is about the same thing if it has this share of an earlier one's words, by weight, or the reverse. */
