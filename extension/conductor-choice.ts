@@ -1,4 +1,4 @@
-// Which conductors a session opens with. A conductor is code and reads the session, so it runs only if the user chose it.
+// Which conductors a session opens with. A conductor is code, so it runs only if the user chose it.
 import { isAbsolute, join, resolve } from "node:path";
 import {
 	CONFIG_DIR_NAME,

@@ -14,7 +14,7 @@ import type { BackgroundPolicy } from "./policy.ts";
 import { type BackgroundSettings, piSettings } from "./settings.ts";
 import type { Summary } from "./summary.ts";
 
-/** The least share of the window that a background summary frees. A low threshold would else start one every turn. */
+/** The least share of the window that a background summary frees. A low threshold would otherwise start one every turn. */
 const WORTHWHILE = 0.1;
 
 export interface CompactionParts {
@@ -67,7 +67,7 @@ export class BackgroundCompaction {
 		if (this.#parts.host.chosen.length === 0) setImmediate(this.#prepare);
 	}
 
-	/** For `/scope status`. */
+	/** For `/accordion status`. */
 	get doing(): string | undefined {
 		if (this.#hasFailed) return "paused after a failure, until the next compaction";
 		return this.#job && (this.#job.summary ? "a summary is ready for the end of the next turn" : "preparing a summary");

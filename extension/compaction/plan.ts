@@ -43,7 +43,7 @@ export function firstWithin(branch: Branch, tokens: number): number {
 	return 1;
 }
 
-/** There is none when nothing would leave the request. What no hook and no model has seen yet is always kept. */
+/** Returns nothing if no step would leave the request. Steps that no hook and no model has seen are always kept. */
 export function planOf(branch: Branch, keepRecentTokens: number): Plan | undefined {
 	const { tree } = branch;
 	const old = Math.min(firstWithin(branch, keepRecentTokens) - 1, Math.max(tree.screened, tree.sent));

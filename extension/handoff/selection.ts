@@ -1,4 +1,4 @@
-// pi starts a new session on its default model, so the old session leaves word of what was selected.
+// pi starts a new session on its default model, so the old session stores the model and tools that were selected.
 import { z } from "zod";
 import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import type { Session } from "../../runtime/session/session.ts";

@@ -32,7 +32,7 @@ const STDERR_TAIL_CHARS = 4000;
 
 /** Why a child cannot go on, as words that follow its name: "exited with status 1". */
 export class Fault extends Error {
-	/** `broken` would only happen again; the others may pass. */
+	/** A `broken` child is not restarted, since it would fail in the same way. The others are. */
 	readonly kind: "crashed" | "silent" | "broken";
 
 	constructor(kind: Fault["kind"], cause: string) {
@@ -59,7 +59,7 @@ class Inbox extends AbstractMessageReader {
 	}
 }
 
-/** A conductor's process and its connection. Whatever the process does, the worst that follows is one `fault`. */
+/** A conductor's process. Whatever the process does, this never throws into pi, and emits `fault` at most once. */
 export class Child extends EventEmitter<Events> {
 	readonly connection: MessageConnection;
 	readonly peer: Peer;
@@ -100,7 +100,7 @@ export class Child extends EventEmitter<Events> {
 		return this.#ending.signal;
 	}
 
-	/** One request at a time, under the deadline. Rejects with a `Fault`; once cancelled, any answer gives nothing. */
+	/** Sends a request under the deadline. Call it one at a time. Rejects with a `Fault`; if cancelled, ignores errors. */
 	async ask<Name extends keyof typeof conductorRequests>(
 		name: Name,
 		params: Params<Name>,
@@ -111,7 +111,7 @@ export class Child extends EventEmitter<Events> {
 			return await this.peer.request(name, params, cancellation);
 		} catch (error) {
 			const isAnswer = error instanceof ResponseError && error.code !== ErrorCodes.MessageWriteError;
-			// A pipe has closed. The exit or the deadline that follows says more.
+			// A pipe has closed. Wait for the exit or the deadline, which gives a clearer cause.
 			if (!isAnswer && !this.signal.aborted) await once(this.signal, "abort");
 			this.signal.throwIfAborted();
 			if (cancellation?.isCancellationRequested) return undefined;
@@ -153,7 +153,7 @@ export class Child extends EventEmitter<Events> {
 		this.emit("fault", fault);
 	}
 
-	/** Ends the whole process tree, and says what it took. Never rejects. */
+	/** Ends the whole process tree, and says which signal was needed. Never rejects. */
 	stop(graceMs = GRACE_MS): Promise<Ending> {
 		this.#stopped ??= this.#end(graceMs);
 		return this.#stopped;
@@ -180,7 +180,7 @@ export class Child extends EventEmitter<Events> {
 	#startDeadline(name: string): void {
 		const seconds = this.#found.manifest.deadline;
 		const timer = setTimeout(() => {
-			// If it was pi that stood still, the answer is in the pipe by now.
+			// If pi's own thread was blocked, the answer may be waiting unread, so it gets a moment more.
 			setTimeout(() => {
 				if (this.#deadline !== timer || this.#deadlinePauses > 0) return;
 				const unread = this.#process.stdin.writableLength > 0 ? "it does not read its stdin" : undefined;

@@ -52,7 +52,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 			if (this.isBehindReset) this.#turn?.cancel();
 		};
 		const onRevision = ({ by }: Revision): void => {
-			if (by === "user" || by === "agent") this.#branch.loopDetector.forgive();
+			if (by === "user" || by === "agent") this.#branch.loopDetector.reset();
 		};
 		session.on("change", onChange).on("revision", onRevision);
 		this.child.signal.addEventListener("abort", () => session.off("change", onChange).off("revision", onRevision));
@@ -141,7 +141,7 @@ export class ConductorConnection extends EventEmitter<{ mistake: [what: string] 
 	}
 }
 
-/** The diff is written a moment later, and the tree changes its blocks in place. */
+/** Copies the blocks, because the diff is serialised later and the tree may change them in place meanwhile. */
 const snapshot = (diff: Diff): Diff => ({
 	...diff,
 	steps: diff.steps.map((step) => ({ ...step, blocks: step.blocks.map((block) => ({ ...block })) })),

@@ -1,4 +1,4 @@
-/** Node fires a longer timer at once. */
+/** The longest timer that Node can set. It fires a longer one at once. */
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** Whether the work ended in time. It is never cancelled, and a failure counts as its end. */

@@ -6,7 +6,7 @@ import type { Found } from "./catalog.ts";
 
 const LAUNCHER = fileURLToPath(new URL("./launcher.js", import.meta.url));
 
-/** Where programs, their libraries and their caches are. No keys, and no proxies, whose addresses may hold passwords. */
+/** The variables that a child inherits: paths and locale. No keys, and no proxies, whose addresses may hold passwords. */
 const PASSED_ON = [
 	/^(PATH|HOME|USER|LOGNAME|TEMP|TMP|TMPDIR|LANG|LC_\w+|TZ|XDG_\w+_HOME|(DY)?LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR))$/i,
 	/^(PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|USERPROFILE|USERNAME|APPDATA|LOCALAPPDATA|PROGRAMFILES)$/i,

@@ -4,7 +4,7 @@ import { oneLine } from "../../protocol/kit/text.ts";
 
 const REVISIONS_PER_STEP = 100;
 const REOPENINGS = { times: 5, withinSteps: 20 };
-/** Refusals that the tree foretells, unless the user has just changed it. */
+/** Refusals that a conductor could have predicted from its tree, unless the user has just changed that. */
 const FORESEEABLE = new Set<Refusal | undefined>(["wrong-kind", "in-tail", "pinned", "protected", "held", "outranked"]);
 const MISTAKES_IN_A_ROW = 3;
 
@@ -18,13 +18,13 @@ export class LoopDetector {
 	#revisions = 0;
 	#mistakes = 0;
 
-	/** The user has changed the tree, which is good cause for more proposals. */
-	forgive(): void {
+	/** Call it when the user or the agent has changed the tree, since more proposals are then no sign of a loop. */
+	reset(): void {
 		this.#revisions = 0;
 		this.#reopenings.clear();
 	}
 
-	/** The loop that this proposal is part of, if any. Each lap would grow the session file and cost the cache. */
+	/** The loop that this proposal is part of, if any. Each round would grow the session file and cost the cache. */
 	loopIn(verdicts: Verdict[], step: number, grewRequest: boolean): string | undefined {
 		const accepted = verdicts.filter(({ refused }) => !refused);
 		if (step !== this.#step) this.#revisions = 0;

@@ -79,12 +79,12 @@ export class Supervisor extends EventEmitter<{ change: [] }> {
 		return this.#options.session.tree.screened - (this.#connection?.stepCount ?? 0);
 	}
 
-	/** Set while a large proposal of its is partly applied. */
+	/** Set while one of its large proposals is partly applied. */
 	get landing(): Promise<unknown> | undefined {
 		return this.#connection?.requests.landing;
 	}
 
-	/** Starts the child once, sending it no diff. Rejects with the cause, and leaves telling it to the caller. */
+	/** Starts the child once, sending it no diff. Rejects with the cause, which the caller tells the user. */
 	async trialStart(): Promise<void> {
 		try {
 			this.#ready = Promise.resolve();

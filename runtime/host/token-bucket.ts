@@ -1,4 +1,4 @@
-/** How much of something a conductor may use: a burst, and what it earns back. */
+/** A rate limit: up to `burst` may be spent at once, and it refills with time and through `earn`. */
 export class TokenBucket {
 	burst: number;
 	readonly #perMs: number;
@@ -21,7 +21,7 @@ export class TokenBucket {
 		this.#at = now;
 	}
 
-	/** Whether there was enough. */
+	/** Spends the amount in any case, and returns whether it was within the limit. */
 	spend(amount: number): boolean {
 		const isEnough = this.left >= amount;
 		this.#used += amount;

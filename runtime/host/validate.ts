@@ -23,7 +23,7 @@ const isCollection = (value: unknown): value is object => typeof value === "obje
 const isHuge = (value: unknown): boolean =>
 	isCollection(value) && (Array.isArray(value) ? value : Object.keys(value)).length > MAX_ITEMS;
 
-/** Holds all that a child sends to the protocol's schemas. */
+/** Checks everything that a child sends against the protocol's schemas. */
 export const validatorFor =
 	(onMalformed: (problem: string) => void): Validate =>
 	(method, part, value) => {

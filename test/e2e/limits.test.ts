@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { writeConductor } from "../support/conductors.ts";
 import { makeHome } from "../support/home.ts";
 import { type Pi, startPi } from "../support/pi.ts";
-import { call } from "../support/provider.ts";
+import { call, say } from "../support/provider.ts";
 
 /** It folds all that it may as soon as it sees a tree over its budget. */
 const EAGER = "({ tree }) => (tree.tokens > tree.budget ? tree.runs().map(group) : [])";
@@ -93,3 +93,24 @@ test("a refusal of a small request leaves the budget alone, and the user can alw
 	await pi.command("/accordion budget 150k");
 	expect(await pi.command("/accordion status")).toContain("of 150k");
 });
+
+test.for([
+	["pi finds nothing to compact", {}, 2],
+	["pi's compaction is off", { enabled: false }, 1],
+] as const)(
+	"a reply that is cut short when %s is asked for again only if pi drops it",
+	async ([, compaction, asked]) => {
+		const home = await makeHome({ settings: { compaction } });
+		const { provider } = home;
+		const pi = await startPi(home);
+		home.scriptReads(7);
+		await pi.prompt("Read.");
+		const before = provider.requests.length;
+		const cut = { content: [say("The answer is")], stopReason: "max_tokens" };
+		provider.script.push(cut, cut, cut);
+		await pi.prompt("Answer at length.");
+		const sizes = provider.requests.slice(before).map(provider.tokensIn);
+		expect(sizes).toHaveLength(asked);
+		expect(sizes.slice(1).every((size) => size < sizes[0] * 0.8)).toBe(true);
+	},
+);

@@ -33,7 +33,7 @@ test("every message of the specification's exchange follows its schema, with no 
 			: requests[asked.get(arrow + id)].result;
 		expect(schema.parse(params ?? result)).toEqual(params ?? result);
 	}
-	expect(messages).toHaveLength(11);
+	expect(messages).toHaveLength(13);
 });
 
 test("the tutorial's conductor folds a read that a later one supersedes, and passes the check", async () => {

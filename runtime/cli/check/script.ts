@@ -25,7 +25,7 @@ function exchange(turn: number, name: string, args: object, output: string, isEr
 	].map((message) => ({ ...message, timestamp: turn }) as Message);
 }
 
-/** The messages of one step. Labels and text outside ASCII catch a length that counts characters. */
+/** The messages of one step. The non-ASCII text catches a conductor that counts frame lengths in characters. */
 export function stepAt(turn: number): Message[] {
 	const path = `src/größe-${turn % 7}-日本語-🪗.ts`;
 	if (turn % 12 === 0) {

@@ -24,7 +24,7 @@ export class Trial {
 	readonly log = new MemoryLog();
 	readonly session = new Session(this.log);
 	readonly connection: ConductorConnection;
-	/** What it got wrong since they were last taken. */
+	/** What it got wrong in the current scene. */
 	readonly problems = new Set<string>();
 	readonly counts = { requests: 0, revisions: 0, rescues: 0, rewrites: 0, sinceFirstRewrite: 0, modelCalls: 0 };
 	/** What is allowed, but will cost its users. */
