@@ -40,7 +40,7 @@ export function Toolbar(): VNode {
 							History
 						</button>
 					</div>
-					{(heat || Object.keys(state.scores).length > 0) && (
+					{state.status?.live && (
 						<button
 							type="button"
 							aria-pressed={heat}
