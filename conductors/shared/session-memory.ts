@@ -35,7 +35,7 @@ const MAX_BLOCK_TOKENS = 1_000_000;
 const REMEMBERED_BUDGETS = 0.6;
 const REREAD_AT_GROWTH = 1.5;
 /** The most that each part takes of the digests' room. The record has the rest, and quotes of files what it leaves. */
-const SHARE = { open: 0.08, fileList: 0.03, summary: 0.3, quotes: { least: 0.16, most: 0.26 } };
+const SHARE = { open: 0.08, fileList: 0.03, summary: 0.3, quotes: { least: 0.2, most: 0.28 } };
 const DISK_REMARKS = { changed: "changed on disk since", deleted: "deleted since", confirmed: undefined };
 /** The record keeps this much of its room however long the prompts are. */
 const MIN_RECORD = 0.6;
@@ -117,7 +117,7 @@ export class SessionMemory {
 		const { tree } = host;
 		const seen = await this.catchUp(host);
 		const reader = this.#reader;
-		const open = openWork(tree, reader, tokens * SHARE.open);
+		const open = openWork(tree, reader, tokens * SHARE.open, ranges.at(-1)?.last);
 		const summaries = await summariesIn(host, ranges, tokens * SHARE.summary);
 		const reserved = estimateTokens([open, notes, ...summaries.values()].join("")) + tokens * SHARE.fileList;
 		const others = reserved + tokens * SHARE.quotes.least;

@@ -14,7 +14,7 @@ export interface Sentence {
 }
 
 const FENCE = /^\s*(`{3,}|~{3,})/;
-const HEADING = /^(?:#{1,6}\s|\*\*[^*]{1,80}\*\*[:：]?\s*$)/;
+const HEADING = /^(?:#{1,6}\s|\*\*[^*]{1,120}\*\*(?:\s*[(（][^)）]*[)）])?[.:：]?\s*$)/;
 const ITEM = /^(\s*)(?:[-*+•]\s|(?:\*\*)?\d{1,3}[.)]\s|\d{1,3}[、．])/;
 const ROW = /^\s*\|/;
 const HAS_WORD = /[\p{L}\p{N}]/u;

@@ -44,6 +44,7 @@ export interface Outcome {
 	status?: string;
 	/** Whole lines of the output: of a failure the first complaints and the last line, and else the last line. */
 	lines: string[];
+	lineCount: number;
 }
 
 /** A pipe hides a failure's exit status, and a search that finds nothing exits with 1. So the output counts too. */
@@ -65,7 +66,13 @@ export function outcomeOf(command: string, output: string, isError: boolean): Ou
 	const foundNothing = status === "1" && (onlyViews || endsInSearch) && (onlyViews || verdicts.length === 0);
 	const hasFailed = verdicts.length > 0 || (isError && !(foundNothing && (endsInSearch || complaints.length === 0)));
 	const first = hasFailed ? (complaints.length > 0 ? complaints.slice(0, 2) : lines.slice(0, 1)) : [];
-	return { hasFailed, hasVerdict: verdicts.length > 0, status, lines: [...new Set([...first, ...lines.slice(-1)])] };
+	return {
+		hasFailed,
+		hasVerdict: verdicts.length > 0,
+		status,
+		lineCount: lines.length,
+		lines: [...new Set([...first, ...lines.slice(-1)])],
+	};
 }
 
 /** The message of a commit or a pull request that a command makes, without its trailers. */

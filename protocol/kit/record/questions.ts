@@ -23,15 +23,25 @@ function questionIn(fields: unknown): Question[] {
 	return typeof text === "string" ? [{ text, options }] : [];
 }
 
-/** What a call asked the user, with the meaning of each option that was chosen. Nothing if it asked the user nothing. */
-export function askedBy({ tool, args, result, output }: Call): string[] | undefined {
+export interface Asked {
+	/** Those that the result does not repeat. */
+	questions: string[];
+	/** Each chosen option, with what the agent said that it means. */
+	chosen: string[];
+}
+
+/** What a call asked the user. Nothing if it asked the user nothing. */
+export function askedBy({ tool, args, result, output }: Call): Asked | undefined {
 	if (result.error || !output || result.tokens > ANSWER_TOKENS || fetchesText(args)) return undefined;
 	const questions = Array.isArray(args.questions) ? args.questions.flatMap(questionIn) : questionIn(args);
 	const hasOptions = questions.some(({ options }) => options.length > 1);
 	const isBareQuestion = stringsIn(args).length === questions.length && NAMES_THE_USER.test(output);
 	if (questions.length === 0 || !(hasOptions || isBareQuestion || ASKS_A_PERSON.test(tool))) return undefined;
-	return questions.flatMap(({ text, options }) => {
-		const chosen = options.filter(([label = "", meaning]) => meaning && output.includes(label));
-		return [...(output.includes(text) ? [] : [text]), ...chosen.map((option) => `Option ${option.join(": ")}`)];
-	});
+	const chosen = questions
+		.flatMap(({ options }) => options)
+		.filter(([label = "", meaning]) => meaning && output.includes(label));
+	return {
+		questions: questions.map(({ text }) => text).filter((text) => !output.includes(text)),
+		chosen: chosen.map((option) => option.join(": ")),
+	};
 }

@@ -2,7 +2,7 @@
 import { stepNumber } from "../../ids.ts";
 import type { Block, Step } from "../../nodes.ts";
 import type { Outline } from "../../outline.ts";
-import { isQuestion } from "../sentences.ts";
+import { isQuestion, leadsIn } from "../sentences.ts";
 import { clipWords, quote } from "../text.ts";
 import { isRead, isRecall, isWriting } from "../tools.ts";
 import {
@@ -18,7 +18,7 @@ import {
 import { type Attempt, attemptOf, messageIn, outcomeOf, repeats } from "./commands.ts";
 import { type Excerpt, ExcerptMaker, type Speech } from "./excerpts.ts";
 import { FileList } from "./file-list.ts";
-import { askedBy } from "./questions.ts";
+import { type Asked, askedBy } from "./questions.ts";
 import { Selection } from "./selection.ts";
 import { TaskList } from "./tasks.ts";
 
@@ -39,7 +39,7 @@ export interface Request {
 	order: number;
 	text: string;
 	/** What a tool asked the user. */
-	asked: string[];
+	asked?: Asked;
 	/** The reply that ended just before it, and so what it may answer. */
 	after: Excerpt[];
 	/** The end of that reply. */
@@ -131,10 +131,11 @@ export class RecordReader {
 		if (kind !== "answer" || excerpts.length === 0) return;
 		this.#answer = excerpts;
 		const request = this.requests.findLast(({ kind }) => kind !== "answer");
-		if (request) request.outcome = excerpts.find(({ shape }) => shape === "prose" || shape === "item");
+		if (request)
+			request.outcome = excerpts.find(({ shape, text }) => (shape === "prose" || shape === "item") && !leadsIn(text));
 	}
 
-	#request(kind: Request["kind"], block: Block, text: string, asked: string[] = []): void {
+	#request(kind: Request["kind"], block: Block, text: string, asked?: Asked): void {
 		const after = this.#answer;
 		const end = after.slice(-CLOSING_SENTENCES);
 		const closing = end.filter((excerpt) => excerpt === end.at(-1) || isQuestion(excerpt.text));
@@ -189,7 +190,7 @@ export class RecordReader {
 	}
 
 	#readCommand(tool: string, result: Block, command: string, output: string): void {
-		const { hasFailed, hasVerdict, status, lines } = outcomeOf(command, output, result.error === true);
+		const { hasFailed, hasVerdict, status, lines, lineCount } = outcomeOf(command, output, result.error === true);
 		const attempt = attemptOf(command);
 		const acts = attempt.programs.length > 0;
 		const message = messageIn(command);
@@ -207,7 +208,13 @@ export class RecordReader {
 			return !hasPassed;
 		});
 		if (message) this.#say(result, `agent, ${message.of}`, "message", message.text);
-		else this.#report(result, acts ? "command" : "look", title, acts ? lines : []);
+		else
+			this.#report(
+				result,
+				acts ? "command" : "look",
+				acts && lineCount > 1 ? `${title} → ends with` : title,
+				acts ? lines : [],
+			);
 	}
 
 	#say(

@@ -151,9 +151,12 @@ export class SessionRecord {
 		const { kind, block, step, asked } = request;
 		const [id, text] = [stepId(step), this.#requests.get(request) ?? ""];
 		if (kind === "goal") return `${id} extension ${block.label ?? ""}, not the user: ${indented(text)}`;
-		if (kind === "answer") {
-			const question = asked.length > 0 ? `${id} agent asks: ${indented(asked.join("\n"))}\n` : "";
-			return `${question}${id} user, through ${block.tool}: ${indented(text)}`;
+		if (asked) {
+			const line = (speaker: string) => (words: string) => `${id} ${speaker}: ${indented(words)}`;
+			const answer = line(`user, through ${block.tool}`)(text);
+			return [...asked.questions.map(line("agent asks")), answer, ...asked.chosen.map(line("agent had offered"))].join(
+				"\n",
+			);
 		}
 		const images = this.#tree.step(step).blocks.filter((each) => each.kind === "image");
 		return [`${id} user: ${text}`, ...images.map((image) => `  [with image ${image.id}]`)].join("\n");
@@ -218,8 +221,8 @@ function openFailures({ failures, requests }: RecordReader): Excerpt[] {
 	return open.slice(-OPEN_FAILURES).map(({ excerpt }) => excerpt);
 }
 
-/** The open tasks and the commands that still fail, as of the last step read, in about `tokens` tokens. */
-export function openWork(tree: Outline, reader: RecordReader, tokens: number): string {
+/** The open tasks and the commands that still fail, in about `tokens` tokens. Failures after step `upTo` are in view. */
+export function openWork(tree: Outline, reader: RecordReader, tokens: number, upTo: number = reader.last): string {
 	const isLeftOut = foldedByUser(tree);
 	let room = tokens;
 	const section = (heading: string, entries: string[]): string[] => {
@@ -230,7 +233,7 @@ export function openWork(tree: Outline, reader: RecordReader, tokens: number): s
 		const more = kept.length < entries.length ? [`  [… ${entries.length - kept.length} more]`] : [];
 		return entries.length > 0 ? [heading, ...kept, ...more] : [];
 	};
-	const failures = openFailures(reader).filter(({ speech }) => !isLeftOut(speech.block));
+	const failures = openFailures(reader).filter(({ speech }) => speech.step <= upTo && !isLeftOut(speech.block));
 	return [
 		...section(`Open on the task list, which last changed at ${stepId(reader.tasks.step)}:`, reader.tasks.open),
 		...section(

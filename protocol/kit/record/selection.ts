@@ -1,4 +1,5 @@
 // Chooses the excerpts that say most, for their size, that nothing else chosen says.
+import { leadsIn } from "../sentences.ts";
 import { announces, type Excerpt, type Speech, type Vocabulary } from "./excerpts.ts";
 
 export const TUNING = {
@@ -107,7 +108,7 @@ export class Selection {
 			const next = this.#next.get(earlier);
 			const retracts = next?.hasCue && next.terms.length <= 8 && next.speech.step <= earlier.speech.step + 1;
 			const found = [
-				later.findLast((each) => !announces(each)) ?? later.at(-1),
+				later.findLast((each) => !announces(each)) ?? later.findLast(({ text }) => !leadsIn(text)),
 				later.findLast(({ hasCue }) => hasCue),
 			];
 			for (const each of [...found, retracts ? next : undefined])

@@ -43,7 +43,7 @@ test.each([
 	const record = recordOf([step(tool(name, args, answer))], 0);
 	expect(record).toContain("s1 agent asks: Drop it?");
 	expect(record).toContain(`s1 user, through ${name}: ${answer}`);
-	expect(record.includes("Option Keep: The table stays for a year")).toBe(answer.includes("Keep"));
+	expect(record.includes("agent had offered: Keep: The table stays for a year")).toBe(answer.includes("Keep"));
 });
 
 const FORGED =
