@@ -6,7 +6,9 @@ import type { Hit } from "../search.ts";
 import { fenced } from "./fence.ts";
 import { estimateTokens, oneLine } from "./text.ts";
 
-const TITLE_CHARS = 70;
+const TITLE_CHARS = 50;
+/** All but the last two parts of a long path. */
+const LEADING_FOLDERS = /(?<=\s)(?:[\w.~-]*\/){2,}(?=[\w.-]+\/[\w.-]+)/g;
 const SPEAKERS = { user: "user", agent: "agent", thinking: "agent, thinking", summary: "a summary" };
 
 type Quoted = Pick<Hit, "id" | "source" | "title" | "text" | "start" | "rest" | "line">;
@@ -22,7 +24,7 @@ function quoteBlock(hits: Quoted[]): string {
 	const [{ id, source, title, start, line }] = runs as [Quoted];
 	const texts = runs.map(({ text }) => text.trimEnd());
 	// A backtick would end a fence's label.
-	const label = oneLine(title.replaceAll("`", "'"), TITLE_CHARS);
+	const label = oneLine(title.replaceAll("`", "'").replace(LEADING_FOLDERS, "…/"), TITLE_CHARS);
 	if (source === "output" || source === "note") {
 		const body = runs.map((run, index) => (index > 0 ? `[… line ${run.line}]\n` : "") + texts[index]);
 		return fenced(`output| ${id} ${label}${line > 1 ? `, from line ${line}` : ""}`, body.join("\n"));

@@ -14,7 +14,7 @@ export const CREDIT = {
 	/** The term is in the sentences just before it. */
 	sequel: 0.5,
 	/** The term is in the same step. This fades with each step after that one, and faster with each step before. */
-	nearby: 0.3,
+	nearby: 0.45,
 	fadeAfter: 0.8,
 	fadeBefore: 0.4,
 };

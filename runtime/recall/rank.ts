@@ -1,5 +1,6 @@
 // The second stage of a search: MiniSearch ranks the candidates by BM25, and repeats move down.
 import MiniSearch from "minisearch";
+import { letterShare } from "../../protocol/kit/sentences.ts";
 import type { Candidate, QueryTerm } from "./candidates.ts";
 import { partsOf, termsOf, WORD } from "./terms.ts";
 
@@ -11,8 +12,17 @@ export const RANKING = {
 	repeat: 0.3,
 };
 
-/** Readers have a fixed room, so of two passages that match as well the shorter comes first. */
-const brevity = (text: string): number => (120 / (120 + text.length)) ** 0.25;
+export const WORTH = { thinking: 0.75, call: 0.8, prose: 1.3, proseLetterShare: 0.87 };
+
+/**
+ * What a passage is worth apart from the query. Thinking and calls tend to be repeated in a reply or an output; prose
+ * from a tool is a report or a document; and as readers have a fixed room, the shorter of two passages comes first.
+ */
+function worthOf({ text, document: { source, kind } }: Passage): number {
+	const bySource = source === "thinking" || source === "call" ? WORTH[source] : 1;
+	const byShape = kind !== "said" && letterShare(text) > WORTH.proseLetterShare ? WORTH.prose : 1;
+	return bySource * byShape * (120 / (120 + text.length)) ** 0.25;
+}
 
 export interface Passage extends Candidate {
 	text: string;
@@ -51,7 +61,7 @@ export function* rank(passages: Passage[], queryTerms: QueryTerm[]): Generator<R
 		...passage,
 		parts: analysed[index]?.parts ?? [],
 		terms: new Set(analysed[index]?.terms),
-		score: passage.coverage * Math.sqrt(RANKING.floor + (relevance.get(index) ?? 0)) * brevity(passage.text),
+		score: passage.coverage * Math.sqrt(RANKING.floor + (relevance.get(index) ?? 0)) * worthOf(passage),
 	}));
 	const taken: Ranked[] = [];
 	const repeated: Ranked[] = [];

@@ -8,7 +8,7 @@ import { plural } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
 import { search } from "./search.ts";
 
-const PAGE = { tokens: 1270, minTokens: 600, budgetShare: 0.1, hits: 24 };
+const PAGE = { tokens: 1290, minTokens: 600, budgetShare: 0.1, hits: 24 };
 /** How much a block counts that the model can still see. It is found, but after what is folded. */
 const IN_VIEW = 0.5;
 const ECHO_CHARS = 120;

@@ -13,7 +13,7 @@ import { type Passage, type Ranked, rank } from "./rank.ts";
 import { termsOf, WORD } from "./terms.ts";
 
 /** So many candidates are checked for the query as it was typed, and the best of them are ranked. */
-export const CANDIDATES = { checked: 400, ranked: 100, phrase: 0.5 };
+export const CANDIDATES = { checked: 400, ranked: 100, phrase: 0.25 };
 /** How many passages of a file lead the hits for its name. */
 const FILE_PASSAGES = 3;
 const DEFAULT_LIMIT = 20;
