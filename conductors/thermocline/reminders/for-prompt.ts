@@ -29,9 +29,8 @@ export interface Reminder {
  * unfolded passage. Most prompts are about the work in view, and get no reminder.
  */
 export const ABOUT_THE_PAST = [
-	{ onlySaid: true, lead: 0.95, rarity: 1, share: 0.12 },
-	{ onlySaid: true, lead: 0.6, rarity: 0.8, share: 0.35 },
-	{ onlySaid: false, lead: 0.95, rarity: 1, share: 0.3 },
+	{ onlySaid: true, lead: 0.7, rarity: 0.8, share: 0.27 },
+	{ onlySaid: false, lead: 1.2, rarity: 1, share: 0.15 },
 ];
 /** What a passage needs to be quoted, as shares of that passage's figures. One must reach `leadingScore`. */
 export const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.5 };
