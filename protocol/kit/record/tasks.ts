@@ -15,7 +15,7 @@ const DONE = /^(?:done|complete|finish|close|resolve|cancel|delete|remove|drop|s
 const NOT_STARTED = /^(?:pending|open|todo|not.?started)$/i;
 const ADDS = /add|create|new|append|push/i;
 const NAMES_TASKS = /todo|task|plan|checklist|backlog|agenda/i;
-const CHECKLIST_ITEM = /^\s*(?:[-*] |\d+\. )?\[([ xX~>-])\] +(?:#(\d+):? +)?(.+?)\r?$/gm;
+const CHECKLIST_ITEM = /^[ \t]*(?:[-*] |\d+\. )?\[([ xX~>-])\] +(?:#(\d+):? +)?(.+?)\r?$/gm;
 
 const firstString = (fields: Record<string, unknown>, keys: string[]): string | undefined =>
 	keys.map((key) => fields[key]).find((value) => typeof value === "string");
