@@ -11,7 +11,9 @@ export type SearchParams = z.infer<typeof SearchParams>;
 export const Hit = z.object({
 	id: z.string().describe("The block, or for a compaction's summary the range that it covers."),
 	source: z.enum(["user", "agent", "thinking", "call", "output", "note", "summary"]),
-	title: z.string().describe("For a call or its output, the tool and its path or command."),
+	title: z
+		.string()
+		.describe("For a call or its output, the tool and its path or command. For a prompt, the reply before it."),
 	text: z.string().describe("The passage: whole sentences or lines, unchanged. A call's arguments are not escaped."),
 	start: z.int().describe("Where the passage starts in its block, in UTF-16 units. Orders the hits of one block."),
 	rest: z.int().describe("How much of the block follows the passage, in UTF-16 units."),

@@ -33,7 +33,7 @@ function quoteBlock(hits: Quoted[]): string {
 	const body = `${start > 0 ? "[…] " : ""}${texts.join(" […]\n")}${ending}`;
 	// A call's first passage shows its path or command.
 	if (source === "call") return fenced(`${id} call to ${start > 0 ? label : label.split(" ")[0]}`, body);
-	return `${id} ${SPEAKERS[source]}: ${body.replace(/\n+/g, "\n  ")}`;
+	return `${id} ${SPEAKERS[source]}${label && `, ${label}`}: ${body.replace(/\n+/g, "\n  ")}`;
 }
 
 const byBlock = (hits: Quoted[]): Quoted[][] => [...Map.groupBy(hits, ({ id }) => id).values()];

@@ -2,9 +2,9 @@
 import type { Document, PassageIndex } from "./passage-index.ts";
 
 /** What was said comes before bulk. */
-export const WEIGHTS: Record<Document["kind"], number> = { said: 1, other: 0.6, file: 0.5 };
+const WEIGHTS: Record<Document["kind"], number> = { said: 1, other: 0.6, file: 0.5 };
 /** How much of a term's weight a passage earns when it does not hold the term itself. */
-export const CREDIT = {
+const CREDIT = {
 	/** It holds another form of the term, or a longer term. */
 	variant: 0.5,
 	/** The term is in the path or command that it is the output of. */

@@ -102,9 +102,9 @@ export class PassageIndex {
 	 */
 	refresh(documents: Document[]): boolean {
 		const { size } = this.tree.redactions;
-		const outdated = new Set(this.reader === "user" ? [] : documents.filter(({ redactions }) => redactions < size));
+		const outdated = this.reader === "user" ? [] : documents.filter(({ redactions }) => redactions < size);
 		for (const { block } of outdated) if (block) this.#addBlock(block);
-		return outdated.values().some(({ isStale }) => isStale);
+		return outdated.some(({ isStale }) => isStale);
 	}
 
 	#addStep(step: number): void {

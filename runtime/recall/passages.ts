@@ -6,7 +6,7 @@ import type { Audience } from "../tree/text-reader.ts";
 import type { Tree } from "../tree/tree.ts";
 
 /** A passage ends at the first boundary after `min` characters. Less than `rest` is not left over as one of its own. */
-export const PASSAGE_CHARS = { min: 200, max: 700, rest: 80 };
+const PASSAGE_CHARS = { min: 200, max: 700, rest: 80 };
 const MAX_ARGUMENT_DEPTH = 50;
 /** Where to cut a line that is too long for one passage, the best first. */
 const BREAKS = [/[.!?] |[^\P{Sentence_Terminal}.!?]|\\n/u, /[\s,;]/];

@@ -4,15 +4,15 @@ import { letterShare } from "../../protocol/kit/sentences.ts";
 import type { Candidate, QueryTerm } from "./candidates.ts";
 import { partsOf, termsOf, WORD } from "./terms.ts";
 
-export const RANKING = {
-	/** Added to a passage's relevance, which runs from 0 to 1, so that one with none of the terms, such as an answer, counts. */
+const RANKING = {
+	/** Added to a relevance from 0 to 1, so that a passage with none of the terms, such as an answer, still counts. */
 	floor: 0.5,
 	/** A passage with this share of its terms in a better one is a repeat, and keeps only `repeat` of its score. */
 	repeatShare: 0.6,
 	repeat: 0.3,
 };
 
-export const WORTH = { thinking: 0.75, call: 0.8, prose: 1.3, proseLetterShare: 0.87 };
+const WORTH = { thinking: 0.75, call: 0.8, prose: 1.3, proseLetterShare: 0.87 };
 
 /**
  * What a passage is worth apart from the query. Thinking and calls tend to be repeated in a reply or an output; prose

@@ -6,6 +6,7 @@ import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { plural } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
+import { parseQuery } from "./query.ts";
 import { search } from "./search.ts";
 
 const PAGE = { tokens: 1290, minTokens: 600, budgetShare: 0.1, hits: 24 };
@@ -29,12 +30,14 @@ export async function searchAnswer(
 	query: string,
 	{ within, page = 1, signal }: { within?: Address; page?: number; signal?: AbortSignal },
 ): Promise<string> {
+	if (parseQuery(query).length === 0) throw new Error("A query needs a word or a number: punctuation is not searched.");
+	if (page < 1) throw new Error(`There is no page ${page}: pages are numbered from 1.`);
 	const preference = (block: Block): number => (within || isFolded(tree, block) ? 1 : IN_VIEW);
-	let rest = await search(tree, query, { within, preference, limit: PAGE.hits * Math.max(1, page), signal });
+	let rest = await search(tree, query, { within, preference, limit: PAGE.hits * page, signal });
 	if (rest.length === 0)
 		return `Nothing ${within ? "there" : "in this session"} matches "${oneLine(query, ECHO_CHARS)}". Try other words.`;
 	let hits: Hit[] = [];
-	for (let number = 1; number <= Math.max(1, page); number++) {
+	for (let number = 1; number <= page; number++) {
 		if (rest.length === 0) throw new Error(`There is no page ${page}: the search has ${plural(number - 1, "page")}.`);
 		hits = hitsWithin(rest.slice(0, PAGE.hits), searchPageTokens(tree));
 		if (hits.length === 0) hits = rest.slice(0, 1);

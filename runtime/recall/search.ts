@@ -1,5 +1,5 @@
 // Search by passage, for `recall`, the maps and conductors.
-import { type Address, blockIndex } from "../../protocol/ids.ts";
+import { type Address, blockIndex, stepId } from "../../protocol/ids.ts";
 import { isFolded } from "../../protocol/kit/hits.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
@@ -13,7 +13,9 @@ import { type Passage, type Ranked, rank } from "./rank.ts";
 import { termsOf, WORD } from "./terms.ts";
 
 /** So many candidates are checked for the query as it was typed, and the best of them are ranked. */
-export const CANDIDATES = { checked: 400, ranked: 100, phrase: 0.25 };
+const CANDIDATES = { checked: 400, ranked: 100 };
+/** What a passage gains by having the query as it was typed. */
+const PHRASE_BONUS = 0.25;
 /** How many passages of a file lead the hits for its name. */
 const FILE_PASSAGES = 3;
 const DEFAULT_LIMIT = 20;
@@ -44,11 +46,11 @@ export function searchIn(index: PassageIndex, query: string, options: SearchOpti
 	const file = index.files.findLast((document) => isNamed(document, query.trim()) && preference(document) > 0);
 
 	const all = file ? ledBy(file, candidates) : candidates;
-	if (index.refresh(all.map(({ document }) => document))) return searchIn(index, query, options);
+	const documents = [...new Set(all.map(({ document }) => document))];
+	if (index.refresh(documents)) return searchIn(index, query, options);
 
-	const texts = new Map<Document, string>();
-	const wholeText = (document: Document): string =>
-		texts.get(document) ?? (texts.set(document, index.textOf(document)).get(document) as string);
+	const texts = new Map(documents.map((document) => [document, index.textOf(document)]));
+	const wholeText = (document: Document): string => texts.get(document) ?? "";
 	const passages = all.map((candidate) => ({
 		...candidate,
 		text: wholeText(candidate.document).slice(candidate.start, candidate.end),
@@ -94,7 +96,7 @@ function withPhrasesFirst(passages: Passage[], query: string, words: QueryWord[]
 	for (const passage of passages) {
 		const lower = `${passage.document.label}\n${passage.text}`.toLowerCase();
 		const share = lower.includes(whole) ? 1 : names.filter((name) => lower.includes(name)).length / words.length;
-		passage.coverage *= 1 + CANDIDATES.phrase * share;
+		passage.coverage *= 1 + PHRASE_BONUS * share;
 	}
 	return passages.sort((a, b) => b.coverage - a.coverage);
 }
@@ -121,7 +123,7 @@ function hitFor(
 	return {
 		id,
 		source,
-		title: block && ["call", "output", "note"].includes(source) ? masked(tree, titleOf(tree, block), reader) : "",
+		title: masked(tree, titleFor(tree, document), reader),
 		text,
 		start,
 		rest: whole.length - end,
@@ -133,6 +135,12 @@ function hitFor(
 		matched: matched.map((word) => word.text),
 		missing: missing.map((word) => word.text),
 	};
+}
+
+function titleFor(tree: Tree, { block, source, kind, step }: Document): string {
+	// A bare "yes" must not seem to answer whatever is quoted before it.
+	if (source === "user" && tree.steps[step - 2]?.kind === "reply") return `after ${stepId(step - 1)}`;
+	return block && kind !== "said" ? titleOf(tree, block) : "";
 }
 
 /** For the maps: the ids of the blocks that hold all of a query's terms, in whatever passages, the newest first. */

@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
 	type Block,
 	clip,
@@ -28,14 +29,15 @@ export interface Reminder {
  * A prompt is about the past if a folded passage passes one of these tests. `lead` is its score over that of the best
  * unfolded passage. Most prompts are about the work in view, and get no reminder.
  */
-export const ABOUT_THE_PAST = [
+const ABOUT_THE_PAST = [
 	{ onlySaid: true, lead: 0.7, rarity: 0.8, share: 0.27 },
 	{ onlySaid: false, lead: 1.2, rarity: 1, share: 0.15 },
 ];
-/** What a passage needs to be quoted, as shares of that passage's figures. One must reach `leadingScore`. */
-export const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.5 };
+/** What a passage needs to be quoted, as shares of the figures of the one that passed. One must reach `leadingScore`. */
+const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.5 };
 const HITS = 40;
 const MAX_QUERY_CHARS = 4000;
+const DISK_DEADLINE_MS = 50;
 const REASON_CHARS = 120;
 
 export async function reminderForPrompt(host: Host, prompt: Block, tokens: number): Promise<Reminder | undefined> {
@@ -59,7 +61,10 @@ export async function reminderForPrompt(host: Host, prompt: Block, tokens: numbe
 	const unseen = folded.filter(
 		({ hit }) => !hit.inView && isWorthQuoting(hit, best) && !text.includes(hit.text.trim()),
 	);
-	const areCurrent = await Promise.all(unseen.map(({ hit, block }) => isCurrent(host, hit, block)));
+	const late = sleep(DISK_DEADLINE_MS, false, { ref: false });
+	const areCurrent = await Promise.all(
+		unseen.map(({ hit, block }) => Promise.race([isCurrent(host, hit, block), late])),
+	);
 	const current = unseen.filter((_, index) => areCurrent[index]).map(({ hit }) => hit);
 	const quoted = hitsWithin(current, tokens);
 	const isUseful = quoted.some(({ score }) => score >= best.score * QUOTED.leadingScore);
@@ -78,10 +83,9 @@ const isAboutThePast = (hit: Hit, present: number): boolean =>
 			(isSaid(hit) || !onlySaid) && hit.score >= present * lead && hit.rarity >= rarity && hit.share >= share,
 	);
 
-/** The user's short answer has none of the words of its question, and is quoted all the same. */
 const isWorthQuoting = (hit: Hit, best: Hit): boolean =>
 	hit.score >= best.score * QUOTED.score &&
-	(hit.source === "user" || hit.rarity >= best.rarity * (isSaid(hit) ? QUOTED.saidRarity : QUOTED.toolRarity));
+	hit.rarity >= best.rarity * (isSaid(hit) ? QUOTED.saidRarity : QUOTED.toolRarity);
 
 /** False for a passage of a file that the file may no longer hold. */
 async function isCurrent({ tree, capabilities: { cwd } }: Host, hit: Hit, block: Block): Promise<boolean> {
@@ -92,7 +96,7 @@ async function isCurrent({ tree, capabilities: { cwd } }: Host, hit: Hit, block:
 	const lines = file ? await linesOnDisk(file) : undefined;
 	if (Array.isArray(lines)) return lines.join("\n").includes(hit.text.replaceAll("\r\n", "\n").trim());
 	// Where even its folder is missing, the tools work on another machine, and only the session tells of changes.
-	if (file && existsSync(dirname(file))) return false;
+	if (file && (await stat(dirname(file)).catch(() => undefined))) return false;
 	const later = tree.steps.slice(stepNumber(block));
 	return !later.some(({ blocks }) => blocks.some((each) => each.label === path && isWriting(each)));
 }

@@ -68,7 +68,9 @@ test("what was said comes before bulk output, and what is folded before what is 
 
 test("a short answer is found by the words of the question", async () => {
 	const live = folded(reply("Shall I use Postgres or SQLite for the queue?"), prompt("the second one"));
-	expect(await ask(live, "queue database postgres")).toMatch(/s2\.1 agent: Shall I.*\ns3\.1 user: the second one/);
+	expect(await ask(live, "queue database postgres")).toMatch(
+		/s2\.1 agent: Shall I.*\ns3\.1 user, after s2: the second one/,
+	);
 });
 
 test("a name that was never met gives partial matches that say so, or nothing", async () => {
@@ -76,7 +78,7 @@ test("a name that was never met gives partial matches that say so, or nothing", 
 	expect(await ask(live, "payment-gateway.ts")).toContain('Matches are partial: none has "payment-gateway.ts".');
 	expect(await ask(live, "gateway.ts payment")).not.toContain("partial");
 	expect(await ask(live, "zebra")).toBe('Nothing in this session matches "zebra". Try other words.');
-	expect(await ask(live, "?!")).toContain("Nothing");
+	await expect(ask(live, "=>")).rejects.toThrow("punctuation is not searched");
 });
 
 test("a file's name gives the newest text of that file first", async () => {
