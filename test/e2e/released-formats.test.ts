@@ -25,3 +25,10 @@ test("a session of format 1 opens whole, with its folds, pins, holds, choices an
 	expect(await pi.command("/accordion undo")).toContain("Undid the agent's hold");
 	expect([provider.refusals, pi.errors]).toEqual([[], []]);
 });
+
+test("the SDK still exports all that it did with protocol 1", async () => {
+	const released = `PROMPT_SHARE capFor charsFor clip defineConductor digestTokens ends estimateTokens excerpt failureIn fold
+		foldsAlone fullSize group holderOf isBlock isRead isToolResult isWriting oneLine parseId promptAllowances
+		promptWithin quote rangeId rangeOf rankOf sectionsOf sizeOf sliceWhole stepId stepNumber summarise unfold ungroup`;
+	expect(Object.keys(await import("../../protocol/sdk.ts"))).toEqual(expect.arrayContaining(released.split(/\s+/)));
+});

@@ -61,6 +61,7 @@ const SCENARIOS: Record<string, Scenario> = {
 		quirks: { header: "x-team", slots: 1 },
 		beside: ["teamHeader"],
 		settings: { accordion: { notes: true } },
+		check: ({ sideCalls, refusals }) => expect([sideCalls > 0, refusals]).toEqual([true, []]),
 	},
 	"a template that needs roles to alternate": {
 		vendor: "alternating",
@@ -135,6 +136,8 @@ async function play(scenario: Scenario, extensions: string[]) {
 	const mocks = await serveVendors(home, quirks);
 	const others = beside.map((name) => home.write(join(home.folder, `${name}.js`), STAND_INS[name]));
 	const pi = await startPi(home, { extensions: [...extensions, ...others] });
+	// A conductor that starts in its own time might miss its chance to call the model.
+	if (quirks.slots && extensions.length > 0) await pi.command("/accordion conductor thermocline");
 	let isFinished = true;
 	for (const [index, replies] of scriptOf(home, scenario).entries()) {
 		mocks.script.push(...replies);
@@ -143,9 +146,9 @@ async function play(scenario: Scenario, extensions: string[]) {
 	}
 	await pi.quit();
 	const bodies = mocks.requests.map(({ body }) => body);
-	const { refusals, cuts } = mocks;
+	const { refusals, cuts, sideCalls } = mocks;
 	const notices = pi.notices.join("\n");
-	return { home, others, isFinished, bodies, refusals: [...refusals], cuts, notices, errors: pi.errors };
+	return { home, others, isFinished, bodies, refusals: [...refusals], cuts, sideCalls, notices, errors: pi.errors };
 }
 
 /** The session as it was at the end of the run in which pi's own history was longest, and at one other request. */

@@ -53,6 +53,8 @@ export async function serveVendors(home: Home, quirks: Quirks = {}) {
 		refusals: [] as string[],
 		/** How many replies stopped for `length`. */
 		cuts: 0,
+		/** How many requests for notes and summaries have arrived. */
+		sideCalls: 0,
 		/** Refuses every request with this, while it is set. */
 		refusal: undefined as string | undefined,
 	};
@@ -64,6 +66,7 @@ export async function serveVendors(home: Home, quirks: Quirks = {}) {
 		const tokens = tokensIn(body);
 		const isAgent = request.tools?.length > 0 && !body.includes("[accordion notes");
 		const limit = vendor.outputLimit(request);
+		if (!isAgent) mocks.sideCalls++;
 		if (answering >= slots) return void response.writeHead(429).end("no slot is free");
 		answering++;
 		response.on("close", () => answering--);
