@@ -20,7 +20,7 @@ const SUBCOMMANDS: Record<string, [module: string, summary: string, takes?: stri
 	tail: ["limits", "Show or set how much of the newest work stays in full", "[20k|10%|default]"],
 	conductor: ["conductor", "Choose what folds for you", "[NAME…|none]"],
 	handoff: ["handoff", "Move the work to a new session", "[GOAL]"],
-	model: ["model", "Install thermocline's local model"],
+	model: ["model", "Say that no local model is needed"],
 	log: ["log", "What the conductors wrote to stderr"],
 	help: ["", "List these commands"],
 };
