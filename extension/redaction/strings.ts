@@ -1,4 +1,5 @@
 // The strings in a request, whatever the provider's format.
+import { isSameData } from "../../runtime/formats/data.ts";
 
 /** An edited string that has moved is known by this many characters at one of its ends. */
 const END_CHARS = 24;
@@ -19,6 +20,7 @@ function stringsIn(value: unknown, found: Set<string> = new Set()): Set<string> 
  * what the provider already has.
  */
 export function editedStrings(before: unknown, after: unknown): [string, string][] {
+	if (isSameData(before, after)) return [];
 	const kept = stringsIn(after);
 	const added = kept.difference(stringsIn(before));
 	const edits = new Map<string, string>();

@@ -1,7 +1,7 @@
 export const TAIL_SHARE = 0.4;
 /** A ratio outside these bounds comes from a request that was not our view, or from a provider that miscounts. */
 const SCALE = { min: 0.55, max: 4 };
-/** By what factor one reply may move the scale. It may move further when most of its request was new text. */
+/** By what factor one reply may move the scale. It may raise it further when most of its request was new text. */
 const TRUSTED_JUMP = { usual: 1.35, newText: 2 };
 /** What the conversation gets even when the system prompt and tools alone fill the budget. */
 const MIN_ROOM = 1500;
@@ -65,7 +65,7 @@ export class TokenScale {
 		if (this.#ceiling && --this.#ceiling.replies < 1) this.#ceiling = undefined;
 		const ratio = reported / estimated;
 		if (!(ratio >= SCALE.min && ratio <= SCALE.max)) return;
-		const jump = estimated > this.#sampledTokens * 2 ? TRUSTED_JUMP.newText : TRUSTED_JUMP.usual;
+		const jump = estimated > this.#sampledTokens * 2 && ratio > this.scale ? TRUSTED_JUMP.newText : TRUSTED_JUMP.usual;
 		const isConfirmed = this.#outlier !== undefined && isWithin(TRUSTED_JUMP.usual, ratio, this.#outlier);
 		if (isConfirmed || isWithin(jump, ratio, this.scale)) {
 			this.scale = ratio;
