@@ -1,8 +1,8 @@
 // The newest Claude models accept a thinking block only while everything before it is unchanged, so a fold makes the
 // later blocks void. On most routes pi asks the provider to drop them. On the others the request is refused.
 import { z } from "zod";
+import { sendsSame } from "./formats/hook-output.ts";
 import type { Entry, Message } from "./formats/messages.ts";
-import { sendsSame } from "./formats/screen.ts";
 
 /** The type of a custom entry: the thinking in this model's replies up to this timestamp is no longer sent. */
 export const VOID_THINKING = "accordion-void-thinking";

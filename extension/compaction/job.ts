@@ -1,5 +1,5 @@
+import { sendsSame } from "../../runtime/formats/hook-output.ts";
 import type { Message } from "../../runtime/formats/messages.ts";
-import { sendsSame } from "../../runtime/formats/screen.ts";
 import { isCheckpoint } from "../../runtime/session/checkpoint-tag.ts";
 import type { Session } from "../../runtime/session/session.ts";
 import type { ModelCalls } from "../model-calls/model-calls.ts";

@@ -7,8 +7,8 @@ import { foldsAlone } from "../../protocol/rank.ts";
 import { reminderText } from "../tree/marks.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Branch, Item } from "./branch.ts";
+import { type Additions, noAdditions } from "./hook-output.ts";
 import { isUnsent, type Message, type MessageOf, NO_USAGE } from "./messages.ts";
-import { type Additions, noAdditions } from "./screen.ts";
 import { type Placed, systemTokens } from "./system.ts";
 
 /** The system messages of the next request, and their size. */

@@ -1,7 +1,7 @@
 // The host's side of `notes`: whether to write them, and who does. pi and `accordion bench` supply the calls.
 import { type Reader, sectionsOf, summarise } from "../../protocol/kit/summary.ts";
 import type { Capabilities, Params, Prices, Result } from "../../protocol/methods.ts";
-import { textFor } from "../tree/texts.ts";
+import { textFor } from "../tree/conductor-text.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Billed, Services } from "./services.ts";
 

@@ -9,7 +9,7 @@ import { searchForConductor } from "../recall/conductor-search.ts";
 import { updatedIndex } from "../recall/passage-index.ts";
 import type { Session } from "../session/session.ts";
 import { TimeSlice } from "../time-slice.ts";
-import { textFor } from "../tree/texts.ts";
+import { textFor } from "../tree/conductor-text.ts";
 import type { Tree } from "../tree/tree.ts";
 import { type Child, Fault } from "./child.ts";
 import { TokenBucket } from "./token-bucket.ts";

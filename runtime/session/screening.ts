@@ -2,7 +2,6 @@
 import type { Block, Group } from "../../protocol/nodes.ts";
 import type { Item } from "../formats/branch.ts";
 import { copyOf } from "../formats/data.ts";
-import type { Message } from "../formats/messages.ts";
 import {
 	type Additions,
 	type HookOutput,
@@ -11,7 +10,8 @@ import {
 	reconcileHookOutput,
 	removalsIn,
 	sendsSame,
-} from "../formats/screen.ts";
+} from "../formats/hook-output.ts";
+import type { Message } from "../formats/messages.ts";
 import { digestText, keptText, ownTextsIn } from "../formats/view.ts";
 import { lasting, Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
 import { looseBlocks } from "../tree/safety-net/folds.ts";

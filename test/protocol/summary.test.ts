@@ -3,7 +3,7 @@ import { composeBriefing, writeAccount } from "../../protocol/kit/briefing.ts";
 import { summarise } from "../../protocol/kit/summary.ts";
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import { carryOver } from "../../runtime/session/handoff.ts";
-import { textFor } from "../../runtime/tree/texts.ts";
+import { textFor } from "../../runtime/tree/conductor-text.ts";
 import { filler } from "../support/home.ts";
 import { bash, prompt, read, session, step, tail } from "../support/session.ts";
 

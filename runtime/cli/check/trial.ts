@@ -1,8 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import type { Edit } from "../../../protocol/edits.ts";
 import { Engine } from "../../engine.ts";
+import { sendsSame } from "../../formats/hook-output.ts";
 import type { Message } from "../../formats/messages.ts";
-import { sendsSame } from "../../formats/screen.ts";
 import type { Found } from "../../host/catalog.ts";
 import { Fault } from "../../host/child.ts";
 import { ConductorConnection } from "../../host/connection.ts";

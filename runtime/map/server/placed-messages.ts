@@ -1,9 +1,9 @@
 // Which step and which blocks each message of a request stands for.
 import type { Block, Group } from "../../../protocol/nodes.ts";
 import { rangeOf } from "../../../protocol/outline.ts";
+import { keyOf } from "../../formats/hook-output.ts";
 import type { Message } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
-import { keyOf } from "../../formats/screen.ts";
 import { messagesOf } from "../../formats/view.ts";
 import type { Session } from "../../session/session.ts";
 

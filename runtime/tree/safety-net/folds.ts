@@ -26,7 +26,7 @@ export const unanswered = (tree: Tree): Range => ({ first: tree.answered + 1, la
 
 /** Whether a block must stay in view until the net suspends that: it is pinned, held or protected. */
 export const isKept = (tree: Tree, block: Block): boolean =>
-	holderOf(block, tree.steps.length) !== undefined ||
+	(block.by !== undefined && holderOf(block, tree.steps.length) !== undefined) ||
 	(block.protected === true && block.state !== "folded" && block.by !== "net");
 
 export const heldGroups = (tree: Tree): Group[] =>

@@ -89,6 +89,7 @@ export function suspend(draft: Draft, { kind, ids, step }: Hold): void {
 
 /** What the user's pins and unfolds take, with the parts of their steps that fold only with the step. */
 export function userHeldTokens(tree: Tree): number {
+	if (!tree.marks.values().some((mark) => holderOf(mark, tree.steps.length) === "user")) return 0;
 	const groups = heldGroups(tree).filter(({ by }) => by === "user");
 	const isHeld = (block: Block): boolean => holderOf(block, tree.steps.length) === "user";
 	let tokens = 0;

@@ -6,7 +6,7 @@ import { estimateTokens } from "../../../protocol/kit/text.ts";
 import { searchForConductor } from "../../../runtime/recall/conductor-search.ts";
 import { updatedIndex } from "../../../runtime/recall/passage-index.ts";
 import { search } from "../../../runtime/recall/search.ts";
-import { textFor } from "../../../runtime/tree/texts.ts";
+import { textFor } from "../../../runtime/tree/conductor-text.ts";
 import { conducted } from "../../support/conducted.ts";
 import { scratchFolder } from "../../support/home.ts";
 import { bash, prompt, reply, session, step, tail, tool } from "../../support/session.ts";

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { Mirror } from "../../../protocol/mirror.ts";
 import { partsOf } from "../../../runtime/formats/parts.ts";
 import { checkpointOf } from "../../../runtime/session/checkpoint.ts";
+import { textFor } from "../../../runtime/tree/conductor-text.ts";
 import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
 import { intended } from "../../../runtime/tree/marks.ts";
-import { textFor } from "../../../runtime/tree/texts.ts";
 import { filler } from "../../support/home.ts";
 import { prompt, reply, step, TestSession, tool } from "../../support/session.ts";
 

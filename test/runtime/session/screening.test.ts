@@ -1,7 +1,7 @@
 // What other extensions' hooks take out stays out, and what they add is not stored.
 import { describe, expect, test } from "vitest";
 import { CHECKPOINT_TAG } from "../../../runtime/session/checkpoint-tag.ts";
-import { textFor } from "../../../runtime/tree/texts.ts";
+import { textFor } from "../../../runtime/tree/conductor-text.ts";
 import { bash, prompt, read, reads, session, step, TestSession, tail } from "../../support/session.ts";
 
 const KEY = "tok_0123456789abcdefghijABCDEFGHIJ012345";

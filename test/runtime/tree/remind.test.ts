@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Mirror } from "../../../protocol/mirror.ts";
 import { messagesOf } from "../../../runtime/formats/view.ts";
+import { textFor } from "../../../runtime/tree/conductor-text.ts";
 import { DiffCursor } from "../../../runtime/tree/diff-cursor.ts";
-import { textFor } from "../../../runtime/tree/texts.ts";
 import { bash, prompt, reads, reply, step, TestSession, tail } from "../../support/session.ts";
 
 const CONDUCTOR = "conductor:test";
