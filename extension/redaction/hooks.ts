@@ -1,8 +1,10 @@
 // Runs some of the other extensions' request hooks. pi's runner only runs all of them, from a private list.
+import { hash } from "node:crypto";
 import type { ExtensionRunner } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../runtime/formats/messages.ts";
 
 interface Extension {
+	path: string;
 	commands: Map<string, unknown>;
 	handlers: Map<string, unknown[]>;
 }
@@ -20,6 +22,8 @@ export const HOOKS = {
 } satisfies Record<string, Selection>;
 
 const isOwn = ({ commands }: Extension): boolean => commands?.has("accordion");
+
+const hasHandler = ({ handlers }: Extension): boolean => handlers.values().some(({ length }) => length > 0);
 
 export class Hooks {
 	readonly #runner: ExtensionRunner;
@@ -41,7 +45,14 @@ export class Hooks {
 	}
 
 	has(selection: Selection): boolean {
-		return this.#select(selection).some(({ handlers }) => handlers.values().some(({ length }) => length > 0));
+		return this.#select(selection).some(hasHandler);
+	}
+
+	/** A short name for each extension that has one of these hooks. */
+	owners(selection: Selection): string[] {
+		return this.#select(selection)
+			.filter(hasHandler)
+			.map(({ path }) => hash("sha256", String(path)).slice(0, 12));
 	}
 
 	/** Without a selection, all hooks run. The messages are copied first. */

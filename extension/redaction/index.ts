@@ -20,10 +20,10 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 		return { screenAgain: async () => false };
 	}
 	const { session } = engine;
-	const lateMessages = new LateHooks<Message[]>(scope, session, "messages", (messages) =>
+	const lateMessages = new LateHooks<Message[]>(scope, session, (messages) =>
 		hooks.runOnMessages(messages, HOOKS.late),
 	);
-	const latePayload = new LateHooks<unknown>(scope, session, "payload", (payload, isTrial) =>
+	const latePayload = new LateHooks<unknown>(scope, session, (payload, isTrial) =>
 		hooks.runOnPayload(payload, isTrial ? HOOKS.payload : undefined),
 	);
 
@@ -31,7 +31,11 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 	const withExtras = scope.guarded(FOLLOWING, (messages: Message[]) => {
 		engine.sync();
 		const start = messages.findIndex(({ role }) => role !== "system" && role !== "compactionSummary");
-		return messages.toSpliced(start < 0 ? messages.length : start, 0, ...session.screening.extraMessages());
+		return messages.toSpliced(
+			start < 0 ? messages.length : start,
+			0,
+			...session.screening.extraMessages({ hooks: hooks.owners(HOOKS.early) }),
+		);
 	});
 	const { emitContext, emitBeforeProviderRequest } = runner;
 	runner.emitContext = async (own) => {

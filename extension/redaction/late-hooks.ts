@@ -1,6 +1,8 @@
 import { copyOf } from "../../runtime/formats/data.ts";
 import { ownTextsIn } from "../../runtime/formats/view.ts";
+import type { LateScreening } from "../../runtime/session/late-screening.ts";
 import type { Session } from "../../runtime/session/session.ts";
+import type { Tree } from "../../runtime/tree/tree.ts";
 import type { PiScope } from "../scope.ts";
 import { editedStrings, expanded, replaced } from "./strings.ts";
 
@@ -13,20 +15,14 @@ export const FOLLOWING = "Following other extensions' redactions";
 export class LateHooks<Request> {
 	readonly #scope: PiScope;
 	readonly #session: Session;
-	readonly #stage: string;
 	readonly #runHooks: (request: Request, isTrial: boolean) => Promise<Request>;
+	#current: { tree: Tree; screening: LateScreening } | undefined;
 	/** Digests as they were made and as the last trial left them. A call for notes repeats the former. */
 	#redacted = new Map<string, string>();
 
-	constructor(
-		scope: PiScope,
-		session: Session,
-		stage: string,
-		runHooks: (request: Request, isTrial: boolean) => Promise<Request>,
-	) {
+	constructor(scope: PiScope, session: Session, runHooks: (request: Request, isTrial: boolean) => Promise<Request>) {
 		this.#scope = scope;
 		this.#session = session;
-		this.#stage = stage;
 		this.#runHooks = runHooks;
 	}
 
@@ -36,23 +32,29 @@ export class LateHooks<Request> {
 		const request = this.#redacted.size > 0 ? replaced(made, this.#redacted) : made;
 		const before = copyOf(request);
 		const after = await this.#runHooks(request, false);
-		await guarded(FOLLOWING, () => this.#session.screening.takeLateEdits(editedStrings(before, after)))();
+		await guarded(FOLLOWING, () => this.#screening.takeEdits(editedStrings(before, after)))();
 		return after;
+	}
+
+	get #screening(): LateScreening {
+		const { tree } = this.#session;
+		if (this.#current?.tree !== tree) this.#current = { tree, screening: this.#session.newLateScreening() };
+		return this.#current.screening;
 	}
 
 	async #tryFoldedTexts(request: Request): Promise<void> {
 		const session = this.#session;
-		const { screening } = session;
-		const folded = screening.foldedUnseenBy(this.#stage);
+		const screening = this.#screening;
+		const folded = screening.foldedUnseen();
 		const trial = folded.texts.size > 0 ? expanded(request, folded.texts) : undefined;
 		// A request without these digests is a side call, such as for a summary.
 		if (folded.texts.size > 0 && trial === undefined) return;
-		screening.markSeenBy(this.#stage);
+		screening.markSeen();
 		if (trial === undefined) return;
 		const edits = editedStrings(trial, await this.#runHooks(copyOf(trial), true));
-		if (session.screening !== screening) return;
+		if (this.#screening !== screening) return;
 		const made = ownTextsIn(session.branch);
-		screening.takeLateEdits(edits, folded.blocks);
+		screening.takeEdits(edits, folded.blocks);
 		const now = ownTextsIn(session.branch);
 		this.#redacted = new Map(
 			made.map((text, index) => [text, now[index] ?? text] as const).filter(([old, text]) => old !== text),

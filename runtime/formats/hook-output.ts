@@ -13,17 +13,34 @@ export interface Additions {
 	/** By the number of the step that they follow; 0 is the start. */
 	after: Map<number, Message[]>;
 	tokens: number;
-	/** What they made of digests and reminders, by each one's own text. */
+	/** What they made of groups' digests and of the kept sentences, by each one's own text. */
 	rewrites: Map<string, string>;
 	/** Set when a hook changed the system prompt or the tools. */
 	system?: SystemMessage;
 }
 
+/** A digest, a reminder or the kept sentences. */
+interface OwnText {
+	text: string;
+	/** Whether it is sent as a user message of its own, and not as a part of another message. */
+	isMessage: boolean;
+}
+
+const OWN_PART = "accordion-part";
+
+/**
+ * An own text as the hooks get it, known by its timestamp. A part is no user message, or a hook that adds to the first
+ * user message would add to it.
+ */
+export function messageForHooks({ text, isMessage }: OwnText, index: number): Message {
+	const shared = { content: [{ type: "text" as const, text }], timestamp: index + 1 };
+	return isMessage ? { role: "user", ...shared } : { role: "custom", customType: OWN_PART, display: false, ...shared };
+}
+
 /** What the hooks were given. */
 export interface HookInput {
 	items: Item[];
-	/** Digests and reminders, each as a user message whose timestamp is its index plus one. */
-	texts: string[];
+	texts: OwnText[];
 	/** Whether pi put a compaction's summary before its messages. */
 	hasSummary: boolean;
 }
@@ -32,6 +49,8 @@ export interface HookOutput {
 	additions: Additions;
 	/** Items whose message is now another, or is left out. */
 	revised: Map<Item, Message | undefined>;
+	/** Each own text that came back changed, with what it became. */
+	editedTexts: Map<string, string>;
 	/** The summary of pi's newest compaction; empty if there is none or it is left out. */
 	summary: string;
 }
@@ -126,7 +145,8 @@ export function reconcileHookOutput(branch: Branch, given: HookInput, messages: 
 			summary ||= message.summary;
 			continue;
 		}
-		const ownText = message.role === "user" ? given.texts[message.timestamp - 1] : undefined;
+		const mayBeOwn = message.role === "user" || (message.role === "custom" && message.customType === OWN_PART);
+		const ownText = mayBeOwn ? given.texts[message.timestamp - 1]?.text : undefined;
 		if (ownText !== undefined) {
 			sentTexts.set(ownText, textIn(partsOf(message)[0]?.content ?? ""));
 			continue;
@@ -142,12 +162,13 @@ export function reconcileHookOutput(branch: Branch, given: HookInput, messages: 
 		for (const { facts } of partsOf(message, branch.model)) additions.tokens += facts.tokens;
 	}
 	for (const item of waiting.rest) if (item.message) revised.set(item, undefined);
-	for (const text of given.texts) {
+	for (const { text, isMessage } of given.texts) {
 		const sent = sentTexts.get(text) || LEFT_OUT;
-		if (sent === text) continue;
+		if (sent === text) sentTexts.delete(text);
+		if (sent === text || !isMessage) continue;
 		additions.rewrites.set(text, sent);
 		additions.tokens += Math.max(0, estimateTokens(sent) - estimateTokens(text));
 	}
 	if (system.length > 0 && !branch.system.matches(system)) additions.system = merged(system);
-	return { additions, revised, summary };
+	return { additions, revised, editedTexts: sentTexts, summary };
 }

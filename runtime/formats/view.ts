@@ -58,13 +58,12 @@ export function viewOf(branch: Branch, additions: Additions = noAdditions()): Me
 export function messagesOf(branch: Branch, node: Step | Group, additions?: Additions): Message[] {
 	const { tree } = branch;
 	const items = branch.itemsIn(rangeOf(node).first);
-	const asSent = (text: string): string => additions?.rewrites.get(text) ?? text;
-	if (node.kind === "group") return [userMessage(asSent(digestText(tree, node)), items[0]?.original.timestamp ?? 0)];
-	return items
-		.filter((item) => branch.sends(item))
-		.map((item) =>
-			additions ? withReminder(tree, item, folded(tree, item, asSent), asSent) : folded(tree, item, asSent),
-		);
+	if (node.kind === "group") {
+		const text = digestText(tree, node);
+		return [userMessage(additions?.rewrites.get(text) ?? text, items[0]?.original.timestamp ?? 0)];
+	}
+	const sent = items.filter((item) => branch.sends(item));
+	return sent.map((item) => (additions ? withReminder(tree, item, folded(tree, item)) : folded(tree, item)));
 }
 
 /** The digests and reminders that the next request holds. */
@@ -87,13 +86,13 @@ const userMessage = (text: string, timestamp: number): Message => ({
 });
 export const digestText = (tree: Tree, { id }: Block | Group): string => tagged(id, tree.digestOf(id), tree.recallTool);
 
-function folded(tree: Tree, item: Item, asSent: (text: string) => string): Message {
+function folded(tree: Tree, item: Item): Message {
 	const message = item.message as Message;
 	if (!item.blocks.some(({ block }) => block.state === "folded" && block.tokens > 0)) return message;
 	const content = item.blocks.flatMap(({ block }): MessageOf<"toolResult">["content"] => {
 		const full = tree.contentOf(block, "user");
 		if (block.tokens === 0) return [];
-		if (block.state === "folded") return [textPart(asSent(digestText(tree, block)))];
+		if (block.state === "folded") return [textPart(digestText(tree, block))];
 		if (typeof full === "string") return full ? [textPart(full)] : [];
 		return "data" in full ? [{ type: "image", data: full.data, mimeType: full.mimeType }] : [];
 	});
@@ -103,16 +102,11 @@ function folded(tree: Tree, item: Item, asSent: (text: string) => string): Messa
 }
 
 /** Only an item's first block, its text, can have a reminder. */
-function withReminder(
-	tree: Tree,
-	{ blocks: [first] }: Item,
-	message: Message,
-	asSent: (text: string) => string,
-): Message {
+function withReminder(tree: Tree, { blocks: [first] }: Item, message: Message): Message {
 	const reminder = first?.block.reminder && first.block.tokens > 0 ? tree.reminderOf(first.block.id) : undefined;
 	if (!reminder || (message.role !== "user" && message.role !== "toolResult")) return message;
 	const parts = typeof message.content === "string" ? [textPart(message.content)] : message.content;
-	return { ...message, content: [...parts, textPart(asSent(reminderText(reminder)))] };
+	return { ...message, content: [...parts, textPart(reminderText(reminder))] };
 }
 
 /**

@@ -44,6 +44,8 @@ export class BranchState {
 	recordedLimits: Limits | undefined;
 	/** The most images that the model has turned out to take in one request. */
 	maxImages: number | undefined;
+	/** The extensions whose hooks have seen all steps that are not sealed. */
+	knownHooks = new Set<string>();
 	/** Each entry's id, and how many items came before it, for compactions that name it. */
 	readonly #entryIds: string[] = [];
 	readonly #itemCounts: number[] = [];
@@ -105,6 +107,9 @@ export class BranchState {
 				this.#choose(body.choices);
 				return;
 			}
+			case "hooks":
+				this.knownHooks = new Set(body.names);
+				return;
 			case "limits":
 				this.recordedLimits = { budget: body.budget, tail: body.tail };
 				return;

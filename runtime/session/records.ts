@@ -68,6 +68,8 @@ const Body = z.discriminatedUnion("kind", [
 		ceiling: z.object({ tokens: count, replies: count }).optional(),
 		maxImages: count.optional(),
 	}),
+	/** The extensions whose hooks have seen all that is not sealed, each by a hash of its path. */
+	z.object({ kind: z.literal("hooks"), names: z.array(z.string()) }),
 	/** What other extensions made of the newest compaction's summary. */
 	z.object({ kind: z.literal("summary"), summary: z.string() }),
 	z.object({

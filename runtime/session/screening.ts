@@ -1,11 +1,12 @@
 // Keeps what other extensions' hooks take out of a request out of the tree's texts too. See docs/sessions.md.
-import type { Block, Group } from "../../protocol/nodes.ts";
 import type { Item } from "../formats/branch.ts";
 import { copyOf } from "../formats/data.ts";
 import {
 	type Additions,
+	type HookInput,
 	type HookOutput,
 	losesContent,
+	messageForHooks,
 	noAdditions,
 	reconcileHookOutput,
 	removalsIn,
@@ -14,87 +15,89 @@ import {
 import type { Message } from "../formats/messages.ts";
 import { digestText, keptText, ownTextsIn } from "../formats/view.ts";
 import { lasting, Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
-import { looseBlocks } from "../tree/safety-net/folds.ts";
 import type { BranchState } from "./branch-state.ts";
 import type { Body } from "./records.ts";
 
-/** Messages that pi would not show the hooks, and what they stand for. */
-interface Extras {
-	items: Item[];
-	/** Accordion's own texts, each in a message whose timestamp is its index plus one. */
-	texts: string[];
+/** A session's hold on one branch. Once the session has left that branch, `perform` does nothing. */
+export interface Journal {
+	state: BranchState;
+	/** Stores a record and applies it. */
+	perform(body: Body): void;
+	/** Tells the session's listeners. */
+	changed(): void;
 }
 
-/** The full text of folded blocks. */
-export interface FoldedTexts {
-	/** By the digest that is sent in their place. */
-	texts: Map<string, string[]>;
-	blocks: Block[];
+/** Records what a hook took out of a text that is no block's, unless that is known. */
+export function learn({ state, perform }: Journal, { passages, words, mask }: Removal): void {
+	const removal = { passages, words, mask };
+	if (!state.branch.tree.redactions.includes(lasting(removal))) perform({ kind: "redaction", removal });
 }
 
-/** Plain pi would show its hooks no more than a window of text either. */
-const UNKNOWN_WINDOW = 200_000;
-
-const OWN_TAG = /\[(folded s|accordion reminder)/;
+/** What the hooks were given beside pi's messages. */
+interface Extras extends Pick<HookInput, "items" | "texts"> {
+	/** Set if this is the first time that some of these hooks run on the branch. */
+	hooks?: string[];
+}
 
 const noExtras = (): Extras => ({ items: [], texts: [] });
+
+export interface ExtraOptions {
+	/** Leaves out what the hooks have seen since `takeOutput`. */
+	onlyNew?: boolean;
+	/** A name for each extension that has a hook. One that is new to the branch is shown the folded older steps too. */
+	hooks?: string[];
+}
 
 export class Screening {
 	/** What the hooks add to the coming request. */
 	additions: Additions = noAdditions();
-	readonly #state: BranchState;
-	readonly #perform: (body: Body) => void;
-	readonly #changed: () => void;
-	/** For each stage of late hooks, how many steps it has seen in full. */
-	readonly #seen = new Map<string, number>();
-	/** The strings of the last call of `takeLateEdits`. A hook makes the same edits in each request. */
-	#knownEdits = new Map<string, string>();
+	readonly #journal: Journal;
 	/** What `extraMessages` last gave out. */
 	#out = noExtras();
 	/** The items and texts that the hooks have had for the coming request, beyond pi's own messages. */
 	#shown = new Set<Item | string>();
 
-	/** `perform` stores a record and applies it. `changed` is called once the tree has taken in a hook's output. */
-	constructor(state: BranchState, perform: (body: Body) => void, changed: () => void) {
-		this.#state = state;
-		this.#perform = perform;
-		this.#changed = changed;
+	constructor(journal: Journal) {
+		this.#journal = journal;
 	}
 
 	/**
 	 * What the view holds and pi does not show the hooks: digests, reminders, kept sentences, and steps from before its
-	 * newest compaction or checkpoint. With `onlyNew`, only what they have not seen since `takeOutput`.
+	 * newest compaction or checkpoint.
 	 */
-	extraMessages({ onlyNew = false }: { onlyNew?: boolean } = {}): Message[] {
-		const { branch, firstKept } = this.#state;
+	extraMessages({ onlyNew = false, hooks = [] }: ExtraOptions = {}): Message[] {
+		const { branch, firstKept, knownHooks } = this.#journal.state;
+		const { tree } = branch;
 		const isWanted = (each: Item | string): boolean => !onlyNew || !this.#shown.has(each);
-		const older = this.#olderSteps().flatMap((step) => branch.itemsIn(step));
+		const hasNewHook = hooks.some((name) => !knownHooks.has(name));
+		const older = hasNewHook
+			? branch.items.slice(0, firstKept).filter(({ step }) => !tree.coverOf(step) || tree.mayRead(step, "digest"))
+			: this.#olderSteps().flatMap((step) => branch.itemsIn(step));
 		// A result that came late belongs to an older step, and pi has it all the same.
 		const projected = new Set(older.length > 0 ? branch.items.slice(firstKept) : []);
 		const items = older.filter((item) => item.stored && !projected.has(item) && isWanted(item));
-		const texts = [keptText(branch.kept), ...ownTextsIn(branch)].filter((text) => text && isWanted(text));
-		this.#out = { items, texts };
-		return [
-			...texts.map(
-				(text, index): Message => ({ role: "user", content: [{ type: "text", text }], timestamp: index + 1 }),
-			),
-			...items.map((item) => item.stored as Message),
-		];
+		const groups = tree.visible().filter((node) => node.kind === "group");
+		const ownMessages = new Set([keptText(branch.kept), ...groups.map((group) => digestText(tree, group))]);
+		const texts = [keptText(branch.kept), ...ownTextsIn(branch)]
+			.filter((text) => text && isWanted(text))
+			.map((text) => ({ text, isMessage: ownMessages.has(text) }));
+		this.#out = { items, texts, hooks: hasNewHook ? hooks : undefined };
+		return [...texts.map(messageForHooks), ...items.map((item) => item.stored as Message)];
 	}
 
 	/** Takes in what the hooks made of pi's messages and of the extra ones. Without any, there are no hooks. */
 	takeOutput(messages: Message[] | undefined): void {
-		const { branch, firstKept } = this.#state;
+		const { branch, firstKept } = this.#journal.state;
 		this.#shown = new Set();
 		if (messages) {
 			const output = this.#reconcile(messages, branch.items.slice(firstKept));
-			const { summary } = this.#state;
-			if (summary && output.summary !== summary) this.#perform({ kind: "summary", summary: output.summary });
+			const { summary } = this.#journal.state;
+			if (summary && output.summary !== summary) this.#journal.perform({ kind: "summary", summary: output.summary });
 			this.additions = output.additions;
 		}
 		this.#unseal();
 		branch.tree.markScreened(branch.tree.steps.length);
-		this.#changed();
+		this.#journal.changed();
 	}
 
 	/** Takes in what the hooks made of the extra messages alone. Messages that they add to those are not sent. */
@@ -102,82 +105,26 @@ export class Screening {
 		const { rewrites } = this.#reconcile(messages, []).additions;
 		for (const [text, sent] of rewrites) this.additions.rewrites.set(text, sent);
 		this.#unseal();
-		this.#changed();
-	}
-
-	/** The newest blocks that the view has folded before this stage of late hooks saw them in full. */
-	foldedUnseenBy(stage: string): FoldedTexts {
-		const { branch, keptFrom } = this.#state;
-		const { tree } = branch;
-		const folded: FoldedTexts = { texts: new Map(), blocks: [] };
-		let room = branch.model?.contextWindow ?? UNKNOWN_WINDOW;
-		const byNode = new Map<Block | Group, string[]>();
-		for (let step = tree.steps.length; step > (this.#seen.get(stage) ?? keptFrom - 1) && room > 0; step--) {
-			const cover = tree.coverOf(step);
-			for (const block of tree.mayRead(step, "digest") ? tree.step(step).blocks : []) {
-				if (block.tokens === 0 || block.kind === "image" || (!cover && block.state !== "folded")) continue;
-				room -= block.tokens;
-				folded.blocks.push(block);
-				const text = tree.textOf(block, "user");
-				if (!byNode.get(cover ?? block)?.push(text)) byNode.set(cover ?? block, [text]);
-			}
-		}
-		for (const [node, texts] of byNode) folded.texts.set(digestText(tree, node), texts);
-		return folded;
-	}
-
-	markSeenBy(stage: string): void {
-		this.#seen.set(stage, this.#state.branch.tree.steps.length);
-	}
-
-	/**
-	 * Takes in the strings that hooks changed after the request was made, each as it was and as it became. They come
-	 * from digests and reminders, or from `blocks`, by default those in view.
-	 */
-	takeLateEdits(edits: [string, string][], blocks?: Block[]): void {
-		const fresh = edits.filter(([before, after]) => this.#knownEdits.get(before) !== after);
-		if (edits.length > 0) this.#knownEdits = new Map(edits);
-		if (fresh.length === 0) return;
-		const { tree } = this.#state.branch;
-		const revision = tree.changeLog.length;
-		const sources = (blocks ?? looseBlocks(tree)).map((block) => ({ block, text: tree.textOf(block, "user") }));
-		for (const [before, after] of fresh) {
-			const removal = removalBetween(before, after);
-			if (!removal) continue;
-			if (removal.isTargeted && OWN_TAG.test(before)) this.#learn(removal);
-			const asArgument = JSON.stringify(before).slice(1, -1);
-			for (const { block, text } of sources) {
-				const isEdited = before.includes(text) && !after.includes(text);
-				if (block.kind !== "call" && isEdited)
-					this.#setQuotableText(block, removal, text === before ? after : undefined);
-				if (block.kind === "call" && (isEdited || text.includes(asArgument)))
-					this.#learn({ ...removal, passages: [], words: removal.words.filter((word) => text.includes(word)) });
-			}
-		}
-		if (tree.changeLog.length > revision) this.#changed();
-	}
-
-	#setQuotableText(block: Block, removal: Removal, whole: string | undefined): void {
-		const quotable = this.#state.branch.tree.quotableTextOf(block);
-		const redacted = new Redactions(removal).apply(quotable);
-		if (redacted !== quotable) this.#perform({ kind: "redaction", block: { id: block.id, text: whole ?? redacted } });
+		this.#journal.changed();
 	}
 
 	#reconcile(messages: Message[], projected: Item[]): HookOutput {
-		const { items, texts } = this.#out;
+		const { items, texts, hooks } = this.#out;
 		this.#out = noExtras();
-		const { branch, firstKept } = this.#state;
-		const output = reconcileHookOutput(
-			branch,
-			{ items: items.concat(projected), texts, hasSummary: firstKept > 0 },
-			messages,
-		);
-		for (const [item, message] of output.revised) this.#revise(item, message);
-		for (const [text, sent] of output.additions.rewrites) {
-			const removal = removalBetween(text, sent);
-			if (removal?.isTargeted) this.#learn(removal);
+		const { branch, firstKept, keptFrom } = this.#journal.state;
+		const given = { items: items.concat(projected), texts, hasSummary: firstKept > 0 };
+		const output = reconcileHookOutput(branch, given, messages);
+		for (const [item, message] of output.revised) {
+			// A folded older step is shown only to be redacted. A hook that drops old messages must not erase it.
+			const isShownOnly = item.step < keptFrom && branch.tree.coverOf(item.step);
+			if (!isShownOnly || (message && losesContent(item.stored as Message, message))) this.#revise(item, message);
 		}
-		for (const each of [...items, ...texts]) this.#shown.add(each);
+		for (const [text, sent] of output.editedTexts) {
+			const removal = removalBetween(text, sent);
+			if (removal?.isTargeted) learn(this.#journal, removal);
+		}
+		if (hooks) this.#journal.perform({ kind: "hooks", names: hooks });
+		for (const each of [...items, ...texts.map(({ text }) => text)]) this.#shown.add(each);
 		return output;
 	}
 
@@ -187,23 +134,18 @@ export class Screening {
 	 */
 	#revise(item: Item, message: Message | undefined): void {
 		const { entryId, stored, recorded } = item;
-		if (!message) this.#perform({ kind: "content", entryId, message: "omitted" });
+		if (!message) this.#journal.perform({ kind: "content", entryId, message: "omitted" });
 		else if (!stored || !losesContent(stored, message)) {
-			if (recorded !== stored) this.#perform({ kind: "content", entryId, message: "stored" });
+			if (recorded !== stored) this.#journal.perform({ kind: "content", entryId, message: "stored" });
 		} else if (!recorded || recorded === stored || removesMore(stored, recorded, message)) {
-			this.#perform({ kind: "content", entryId, message: copyOf(message) });
+			this.#journal.perform({ kind: "content", entryId, message: copyOf(message) });
 		}
-		if (!sendsSame(item.message, message)) this.#state.branch.revise(item, copyOf(message));
-	}
-
-	#learn({ passages, words, mask }: Removal): void {
-		const removal = { passages, words, mask };
-		if (!this.#state.branch.tree.redactions.includes(lasting(removal))) this.#perform({ kind: "redaction", removal });
+		if (!sendsSame(item.message, message)) this.#journal.state.branch.revise(item, copyOf(message));
 	}
 
 	/** The steps before pi's history that no group covers. */
 	#olderSteps(): number[] {
-		const { branch, keptFrom } = this.#state;
+		const { branch, keptFrom } = this.#journal.state;
 		const steps: number[] = [];
 		for (let step = 1; step < keptFrom; step++) {
 			const cover = branch.tree.coverOf(step);
@@ -214,7 +156,7 @@ export class Screening {
 	}
 
 	#unseal(): void {
-		const { tree } = this.#state.branch;
+		const { tree } = this.#journal.state.branch;
 		for (const step of tree.sealed.length > 0 ? this.#olderSteps() : []) tree.unseal(step);
 	}
 }

@@ -14,9 +14,10 @@ import { type Fit, fitRequest } from "../tree/safety-net/index.ts";
 import type { Limits } from "../tree/token-scale.ts";
 import type { Tree, WritableTree } from "../tree/tree.ts";
 import { BranchState } from "./branch-state.ts";
+import { LateScreening } from "./late-screening.ts";
 import type { Log } from "./log.ts";
 import { type Body, type Choices, FORMAT } from "./records.ts";
-import { Screening } from "./screening.ts";
+import { type Journal, Screening } from "./screening.ts";
 
 /** The most that the user's kept sentences may take, in estimated tokens. */
 const KEPT_TOKENS = 2000;
@@ -52,7 +53,7 @@ export class Session extends EventEmitter<Events> {
 		this.#log = log;
 		this.#options = options;
 		this.#state = new BranchState(options);
-		this.#screening = this.#newScreening();
+		this.#screening = new Screening(this.#journal());
 	}
 
 	get state(): BranchState {
@@ -70,6 +71,11 @@ export class Session extends EventEmitter<Events> {
 	/** For whatever runs other extensions' hooks. After a change of branch or model it is another object. */
 	get screening(): Screening {
 		return this.#screening;
+	}
+
+	/** For one kind of hook that runs after Accordion's. It serves only until `tree` is another object. */
+	newLateScreening(): LateScreening {
+		return new LateScreening(this.#journal());
 	}
 
 	/** What it takes to send the prompts of the newest run as they stand, in the provider's tokens. */
@@ -282,7 +288,7 @@ export class Session extends EventEmitter<Events> {
 		this.#changed();
 	}
 
-	#newScreening(): Screening {
+	#journal(): Journal {
 		const state = this.#state;
 		const perform = (body: Body): void => {
 			this.catchUp();
@@ -290,7 +296,7 @@ export class Session extends EventEmitter<Events> {
 			this.#write(body);
 			state.perform(body);
 		};
-		return new Screening(state, perform, () => this.#changed());
+		return { state, perform, changed: () => this.#changed() };
 	}
 
 	#write(body: Body): void {
@@ -305,7 +311,7 @@ export class Session extends EventEmitter<Events> {
 	#restart(): void {
 		this.#state = new BranchState(this.#options);
 		this.#cursor = null;
-		this.#screening = this.#newScreening();
+		this.#screening = new Screening(this.#journal());
 		this.#requestTokens = undefined;
 		if (this.#limits) this.#tree.tokenScale.limits = this.#limits;
 	}

@@ -13,7 +13,7 @@ export function textFor(tree: Tree, id: string, { form, maxTokens }: Omit<Params
 	const block = node && isBlock(node) ? node : undefined;
 	if (address.kind === "block" && (!block || !tree.mayRead(address.first, "conductor"))) return null;
 	if (form === "digest") return (node && tree.markOf(node.id)?.digest) ?? null;
-	if (form === "plain") return tree.redactions.apply(plainDigest(tree, block ?? address, { maxTokens }));
+	if (form === "plain") return plainDigest(tree, block ?? address, { maxTokens });
 	if (block) return tree.textOf(block, "conductor");
 	return transcriptOf(tree, tree.stepsIn(address), "conductor");
 }

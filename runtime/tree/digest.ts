@@ -26,9 +26,10 @@ export interface DigestSize {
 }
 
 export function plainDigest(tree: Tree, target: Block | Range, size: DigestSize = {}): string {
-	return ("id" in target && "tokens" in target ? blockDigest(tree, target, size) : rangeDigest(tree, target, size))
-		.trimEnd()
-		.toWellFormed();
+	const isBlock = "id" in target && "tokens" in target;
+	const digest = isBlock ? blockDigest(tree, target, size) : rangeDigest(tree, target, size);
+	// It also quotes labels, which do not come through the tree's reader.
+	return tree.redactions.apply(digest).trimEnd().toWellFormed();
 }
 
 /** A plain digest in place of another. Replays write it again, so it depends on no limit that may have changed. */

@@ -12,10 +12,10 @@ const replacing =
 		JSON.parse(JSON.stringify(messages).replaceAll(pattern, by));
 
 /** Begins a request as pi does, with this `context` hook. */
-function request(live: TestSession, hook) {
+function request(live: TestSession, hook, hooks: string[] = []) {
 	live.catchUp();
 	const own = live.branch.items.slice(live.state.firstKept).map((item) => item.stored);
-	live.beginRequest(hook(structuredClone([...live.screening.extraMessages(), ...own])));
+	live.beginRequest(hook(structuredClone([...live.screening.extraMessages({ hooks }), ...own])));
 }
 
 function compact(live: TestSession, firstKeptStep: number, fields: object = { details: CHECKPOINT_TAG }) {
@@ -167,4 +167,28 @@ test("what the user types into a digest or keeps passes the hooks, as a prompt w
 	live.choose({ keep: [`The key is ${KEY} today.`] });
 	request(live, replacing(KEY));
 	expect(live.text).toMatch(/The key is \[X\] today.*Log in with \[X\] first/s);
+});
+
+test("a newly installed hook is shown the folded steps behind a checkpoint once, and cannot erase them by dropping them", () => {
+	const live = work();
+	live.edit("group s1-6", CONDUCTOR, { digest: `It said ${KEY.slice(0, 9)}… and failed.` });
+	compact(live, 7);
+	const inResults = (messages) => messages.map((each) => (each.role === "toolResult" ? replacing(KEY)(each) : each));
+	request(live, inResults, ["redactor"]);
+	expect(live.resumed().screening.extraMessages({ hooks: ["redactor"] })).toHaveLength(1);
+	expect(live.text).toContain("It said [X]…");
+	request(live, (messages) => messages.slice(-3), ["redactor", "pruner"]);
+	expect(textFor(live.resumed().tree, "s2.2", {})).toContain("the key [X] has expired");
+});
+
+test("a hook that adds to the first prompt, or drops old messages, leaves a block's digest alone", () => {
+	const live = work();
+	live.edit("fold s6.2", CONDUCTOR, { digest: "The fourth file." });
+	request(live, (messages) => {
+		messages.find(({ role }) => role === "user").content.push({ type: "text", text: "Be brief." });
+		return messages;
+	});
+	expect(live.text).toMatch(/^go\nBe brief\./);
+	request(live, (messages) => messages.slice(-5));
+	expect(live.text).toContain("The fourth file.");
 });
