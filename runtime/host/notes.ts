@@ -8,7 +8,7 @@ import type { Billed, Services } from "./services.ts";
 /** The `kind` of the session's usage entries for notes. */
 export const NOTES_USAGE = "accordion-notes";
 
-const WORDS_PER_TOKEN = 0.6;
+const WORDS_PER_TOKEN = 0.5;
 /** The cache counts as working while one of this many newest replies read from it. A batch makes one reply miss. */
 const RECENT_REPLIES = 2;
 /** Unless they are forced, notes stop once `count` of the newest `among` calls have missed the cache or failed. */

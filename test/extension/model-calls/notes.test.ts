@@ -43,7 +43,7 @@ test("the call is the last request, as every hook left it, and one message that 
 	const [{ body, headers, text }] = gateway.of("notes");
 	expect(body.messages.pop()).toEqual({
 		role: "user",
-		content: [{ type: "text", text: expect.stringMatching(/^\[accordion notes.*300 words.*work stand\?$/s) }],
+		content: [{ type: "text", text: expect.stringMatching(/^\[accordion notes.*250 words.*work stand\?$/s) }],
 	});
 	expect(withoutLimit(body)).toEqual(withoutLimit(gateway.of("agent").at(-1)?.body));
 	expect(body.thinking.budget_tokens).toBeGreaterThan(1024);
