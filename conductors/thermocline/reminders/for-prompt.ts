@@ -15,6 +15,7 @@ import {
 	oneLine,
 	quoteHits,
 	rangeId,
+	sentencesIn,
 	stepNumber,
 } from "../../../protocol/sdk.ts";
 import { linesOnDisk } from "../../shared/working-set/disk.ts";
@@ -36,16 +37,28 @@ const ABOUT_THE_PAST = [
 /** What a passage needs to be quoted, as shares of the figures of the one that passed. One must reach `leadingScore`. */
 const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.5 };
 const HITS = 40;
+/** In a prompt of a few sentences, the longest tends to name the subject, and the others to say what to do with it. */
+const FEW_SENTENCES = 3;
 const MAX_QUERY_CHARS = 4000;
 const DISK_DEADLINE_MS = 50;
 const REASON_CHARS = 120;
 
 export async function reminderForPrompt(host: Host, prompt: Block, tokens: number): Promise<Reminder | undefined> {
-	const { tree } = host;
 	const last = stepNumber(prompt) - 1;
-	const [text = ""] = await host.text([prompt.id]);
 	if (last < 1) return undefined;
-	const hits = await host.search(clip(text, MAX_QUERY_CHARS), { within: rangeId({ first: 1, last }), limit: HITS });
+	const [whole = ""] = await host.text([prompt.id]);
+	const text = clip(whole, MAX_QUERY_CHARS);
+	const [longest, ...others] = sentencesIn(text).sort((a, b) => b.text.length - a.text.length);
+	const subject = others.length > 0 && others.length < FEW_SENTENCES ? longest?.text : undefined;
+	return (
+		(subject ? await reminderFor(host, subject, last, tokens) : undefined) ?? reminderFor(host, text, last, tokens)
+	);
+}
+
+/** Looks for a text's words in the steps up to number `last`. */
+async function reminderFor(host: Host, text: string, last: number, tokens: number): Promise<Reminder | undefined> {
+	const { tree } = host;
+	const hits = await host.search(text, { within: rangeId({ first: 1, last }), limit: HITS });
 	const isUsers = foldedByUser(tree);
 	const found = hits.flatMap((hit) => {
 		const block = tree.node(hit.id);
@@ -54,8 +67,8 @@ export async function reminderForPrompt(host: Host, prompt: Block, tokens: numbe
 	const { folded = [], unfolded = [] } = Object.groupBy(found, ({ block }) =>
 		isFolded(tree, block) ? "folded" : "unfolded",
 	);
-	const present = unfolded[0]?.hit.score ?? 0;
-	const best = folded.find(({ hit }) => isAboutThePast(hit, present))?.hit;
+	const presentBeside = (past: Hit): number => unfolded.find(({ hit }) => competes(hit, past))?.hit.score ?? 0;
+	const best = folded.find(({ hit }) => isAboutThePast(hit, presentBeside(hit)))?.hit;
 	if (!best) return undefined;
 
 	const unseen = folded.filter(
@@ -76,6 +89,10 @@ export async function reminderForPrompt(host: Host, prompt: Block, tokens: numbe
 }
 
 const isSaid = ({ source }: Hit): boolean => source !== "output" && source !== "call";
+
+/** People word their prompts alike. An earlier one that matches only in other words is not about the same thing. */
+const competes = (present: Hit, past: Hit): boolean =>
+	present.source !== "user" || past.matched.length === 0 || past.matched.some((word) => present.matched.includes(word));
 
 const isAboutThePast = (hit: Hit, present: number): boolean =>
 	ABOUT_THE_PAST.some(

@@ -63,6 +63,14 @@ test.each(["yes", "Go on, please.", "Look at recent.ts again.", "Add a dark them
 	},
 );
 
+test("the wording that a user repeats in every prompt does not hide the subject", async () => {
+	const { next } = folded([saying(DECISION)]);
+	const usual = "Write one short paragraph about this for the weekly release notes:";
+	await next(prompt(`${usual} the dark theme`));
+	await next(reply("Done."));
+	expect(await next(prompt(`${usual} invoices, auditors, Mongo`))).toContain(DECISION);
+});
+
 test("what a digest, the recent work or an earlier reminder shows is not said again", async () => {
 	const asked = () => prompt("Move the invoices to Mongo.");
 	expect(await folded([saying(DECISION)], { digest: `s2 agent: ${DECISION}` }).next(asked())).toBeUndefined();
