@@ -16,6 +16,7 @@ export interface Sentence {
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const HEADING = /^(?:#{1,6}\s|\*\*[^*]{1,120}\*\*(?:\s*[(（][^)）]*[)）])?[.:：]?\s*$)/;
 const ITEM = /^(\s*)(?:[-*+•]\s|(?:\*\*)?\d{1,3}[.)]\s|\d{1,3}[、．])/;
+const NUMBERED = /^[\s*]*\d/;
 const ROW = /^\s*\|/;
 const HAS_WORD = /[\p{L}\p{N}]/u;
 const ENDED = /[\p{Sentence_Terminal}:：]["'”’)\]*_`]*\s*$/u;
@@ -96,7 +97,11 @@ export function sentencesIn(text: string): Sentence[] {
 	let items: { indent: number; sentence: Sentence }[] = [];
 	for (const { start, end, shape, indent } of paragraphsIn(text)) {
 		const previous = sentences.at(-1);
-		items = items.filter((item) => item.indent < indent);
+		// Bullets under a numbered item belong to it, even where the writer did not indent them.
+		const isBullet = shape === "item" && !NUMBERED.test(text.slice(start, end));
+		items = items.filter(
+			(item) => item.indent < indent || (item.indent === indent && isBullet && NUMBERED.test(item.sentence.text)),
+		);
 		if (shape === "heading" || (shape === "prose" && indent === 0)) leadIn = undefined;
 		const introduction = previous && leadsIn(previous.text) && previous.shape !== "heading" ? previous : undefined;
 		if (items.length === 0 && shape !== "prose" && shape !== "heading" && previous?.shape === "prose")

@@ -32,6 +32,7 @@ test("an item, a row and a code block know what introduces them", () => {
 		"## Rejected",
 	]);
 	expect(parentOf("| Name | Safe |\n|---|---|\n| a | yes |\n| b | no |", "b | no")).toBe("| Name | Safe |");
+	expect(parentOf("1. Keep these?\n- logs\n2. Delete these?\n- old\n- backups", "backups")).toBe("2. Delete these?");
 	expect(parentOf("Never run:\n```\nmake clean\n```", "clean")).toBe("Never run:");
 });
 

@@ -10,6 +10,8 @@ const EXIT = /^(?:Command exited with code|Exit code) (\d+)$/;
 /** A line with which a test runner or a compiler reports a failure. */
 const VERDICT =
 	/^\s*(?:(?:--- )?FAIL(?:ED|URE)?\b|not ok\b|[✗✘×✖] |panic:|Traceback \(|(?:\S+: ?)?(?:fatal )?error(?:\[\w+\]| TS\d+)?:|\S+\.go:\d+:\d+: |\w*Error:)|\b[1-9]\d* (?:failed|failing|failures?)\b|\bFAILED\b/;
+/** Any program may print this, so alone it does not show that a check has failed. */
+const BARE_ERROR = /^\s*(?:\w+: )?\w*error:/i;
 const COMPLAINT = /\b(?:errors?|fail\w*|fatal|exception|denied|refused|cannot|not found|rejected|assert\w*)\b/i;
 const MAX_LINE_CHARS = 300;
 const MESSAGE = /(?:^|\s)(?:-a?m|--message|--title|--body)[ =]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')/gs;
@@ -61,14 +63,16 @@ export function outcomeOf(command: string, output: string, isError: boolean): Ou
 	const isPiped = /[|;\n]/.test(command.trim()) && !WRITES_MESSAGE.test(command);
 	const mayHide = isPiped && !programs.some((program) => VIEWER.test(program) && !/^(?:echo|sleep|tail)/.test(program));
 	const verdicts = onlyViews || !(isError || mayHide) ? [] : lines.filter((line) => VERDICT.test(line));
-	const complaints = verdicts.length > 0 ? verdicts : isError ? lines.filter((line) => COMPLAINT.test(line)) : [];
+	const complaints =
+		verdicts.length > 0 ? verdicts : isError && !onlyViews ? lines.filter((line) => COMPLAINT.test(line)) : [];
 	const endsInSearch = /(?:^|[|;&]\s*)(?:[ef]?grep|rg|ag|pgrep|git grep|diff|cmp|test|which)\b[^|;&]*$/.test(command);
 	const foundNothing = status === "1" && (onlyViews || endsInSearch) && (onlyViews || verdicts.length === 0);
-	const hasFailed = verdicts.length > 0 || (isError && !(foundNothing && (endsInSearch || complaints.length === 0)));
-	const first = hasFailed ? (complaints.length > 0 ? complaints.slice(0, 2) : lines.slice(0, 1)) : [];
+	const hasFailed =
+		verdicts.length > 0 || (isError && !(foundNothing && (endsInSearch || !COMPLAINT.test(lines.at(-1) ?? ""))));
+	const first = hasFailed && !onlyViews ? (complaints.length > 0 ? complaints.slice(0, 2) : lines.slice(0, 1)) : [];
 	return {
 		hasFailed,
-		hasVerdict: verdicts.length > 0,
+		hasVerdict: verdicts.some((line) => !BARE_ERROR.test(line)),
 		status,
 		lineCount: lines.length,
 		lines: [...new Set([...first, ...lines.slice(-1)])],

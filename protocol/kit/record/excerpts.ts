@@ -41,6 +41,8 @@ export const FACTORS = {
 	longText: 0.22,
 };
 const SHORT_TEXT_TOKENS = 250;
+/** A heading or a lead-in this short is only ever shown with what it introduces. */
+const BARE_LEAD_IN_TOKENS = 16;
 const MAX_EXCERPT_TOKENS = 250;
 /** The most of one text that is read. Nobody writes this much by hand, and a model seldom does. */
 const MAX_TEXT_CHARS = 60_000;
@@ -178,6 +180,7 @@ export const announces = ({ speech, index }: Excerpt): boolean =>
 function shapeFactor(excerpt: Excerpt): number {
 	const { text, shape, hasCue, speech } = excerpt;
 	if (speech.isOutput && (shape === "code" || letterShare(text) < 0.65)) return 0;
+	if ((shape === "heading" || leadsIn(text)) && excerpt.tokens <= BARE_LEAD_IN_TOKENS) return 0;
 	const factors = [
 		announces(excerpt) && FACTORS.announces,
 		(shape === "heading" || leadsIn(text)) && FACTORS.introduces,

@@ -28,6 +28,7 @@ const COMMAND_CHARS = 200;
 const MAX_GOALS = 4;
 const MAX_FAILURES = 30;
 const CLOSING_SENTENCES = 3;
+const MAX_CHOICES = 4;
 /** pi's own tools that print file names or lines. The agent can have those again for the price of a call. */
 const SEARCH_TOOL = /^(?:grep|glob|find|ls)$/i;
 
@@ -67,6 +68,15 @@ export function isReadForRecord(block: Block): boolean {
 	// Another model's thinking is not sent, so it has no size, but it still holds that model's reasons.
 	if (block.tokens === 0) return block.kind === "thinking";
 	return !(isRead(block) || isWriting(block) || isRecall(block) || SEARCH_TOOL.test(block.tool ?? ""));
+}
+
+/** What a short prompt may refer to: a reply's last sentence, its last questions, and all the choices of a list that ends it. */
+function closingOf(answer: Excerpt[]): Excerpt[] {
+	const end = answer.slice(-CLOSING_SENTENCES);
+	const choice = end.findLast(({ shape }) => shape === "item" || shape === "row");
+	const choices = answer.filter(({ shape, parent }) => shape === choice?.shape && parent === choice.parent);
+	const isOffer = choices.length <= MAX_CHOICES && (choice === end.at(-1) || end.some(({ text }) => isQuestion(text)));
+	return [...(isOffer ? choices : []), ...end.filter((excerpt) => excerpt === end.at(-1) || isQuestion(excerpt.text))];
 }
 
 export class RecordReader {
@@ -137,8 +147,7 @@ export class RecordReader {
 
 	#request(kind: Request["kind"], block: Block, text: string, asked?: Asked): void {
 		const after = this.#answer;
-		const end = after.slice(-CLOSING_SENTENCES);
-		const closing = end.filter((excerpt) => excerpt === end.at(-1) || isQuestion(excerpt.text));
+		const closing = closingOf(after);
 		this.requests.push({ kind, block, step: this.last, order: this.maker.next(), text, asked, after, closing });
 		this.#answer = [];
 	}
@@ -196,7 +205,12 @@ export class RecordReader {
 		const message = messageIn(command);
 		const title = `${tool} ${clipWords(command.trim().replace(/^(?:#.*\n\s*)*/, ""), COMMAND_CHARS)}`;
 		if (hasFailed) {
-			const excerpt = this.#report(result, "failure", `${title} → failed${status ? `, exit ${status}` : ""}`, lines);
+			const excerpt = this.#report(
+				result,
+				acts ? "failure" : "look",
+				`${title} → failed${status ? `, exit ${status}` : ""}`,
+				lines,
+			);
 			const others = this.failures.filter((failure) => !repeats(attempt, failure.attempt));
 			if (acts) this.failures = [...others.slice(-MAX_FAILURES), { excerpt, attempt, hasVerdict }];
 			this.#hasJustFailed = true;
@@ -211,7 +225,7 @@ export class RecordReader {
 		else
 			this.#report(
 				result,
-				acts ? "command" : "look",
+				acts && !title.endsWith("…") ? "command" : "look",
 				acts && lineCount > 1 ? `${title} → ends with` : title,
 				acts ? lines : [],
 			);

@@ -19,6 +19,7 @@ const SHORT_PROMPT_TOKENS = 60;
 const PLAN_PROMPTS = 4;
 const GOAL_TOKENS = 1500;
 const OPEN_FAILURES = 5;
+const SLIP_STEPS = 50;
 /** How pi sends `/skill:NAME`. */
 const SKILL = /^<skill name="([^"]+)"/;
 /** The most of an account that what is open, and the list of files, take. */
@@ -214,10 +215,9 @@ function speechText(excerpts: Excerpt[], isBeforePrompt: boolean): string {
 	return speech.isOutput ? `${speech.speaker} →\n${quote(text)}` : `${speech.speaker}: ${indented(text)}`;
 }
 
-/** A failure without a test's or a compiler's verdict is a slip of the moment, once the user has spoken twice more. */
-function openFailures({ failures, requests }: RecordReader): Excerpt[] {
-	const since = requests.at(-2)?.step ?? 0;
-	const open = failures.filter(({ hasVerdict, excerpt }) => hasVerdict || excerpt.speech.step > since);
+/** A failure without a test's or a compiler's verdict is a slip of the moment, and is soon no longer listed. */
+function openFailures({ failures, last }: RecordReader): Excerpt[] {
+	const open = failures.filter(({ hasVerdict, excerpt }) => hasVerdict || last - excerpt.speech.step < SLIP_STEPS);
 	return open.slice(-OPEN_FAILURES).map(({ excerpt }) => excerpt);
 }
 

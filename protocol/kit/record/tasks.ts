@@ -15,6 +15,8 @@ const DONE = /^(?:done|complete|finish|close|resolve|cancel|delete|remove|drop|s
 const NOT_STARTED = /^(?:pending|open|todo|not.?started)$/i;
 const ADDS = /add|create|new|append|push/i;
 const NAMES_TASKS = /todo|task|plan|checklist|backlog|agenda/i;
+const NAMES_TRACKER = /issue|ticket|pull.?request/i;
+const RECEIPT_CHARS = 100;
 const CHECKLIST_ITEM = /^[ \t]*(?:[-*] |\d+\. )?\[([ xX~>-])\] +(?:#(\d+):? +)?(.+?)\r?$/gm;
 
 const firstString = (fields: Record<string, unknown>, keys: string[]): string | undefined =>
@@ -84,9 +86,13 @@ export class TaskList {
 		const verbs = action ? [action] : tool.split(/[_\W]|(?=[A-Z])/);
 		const [id, text] = [idOf(args), firstString(args, TEXT_KEYS)];
 		if (text && verbs.some((verb) => ADDS.test(verb))) {
-			const given = /#(\d+)|"?\bid"?[:= ]+"?([\w-]+)/i.exec(output.replace(text, ""));
-			if (!given && !NAMES_TASKS.test(`${tool} ${output.slice(0, 200)}`)) return false;
-			this.#add({ text, isDone: false, ...statusOf(args) }, id ?? given?.[1] ?? given?.[2]);
+			// An issue tracker also creates things with ids, but says more, and nothing here would see them closed.
+			const said = output.replace(text, "");
+			const number = /#(\d+)|\bid"?[:= ]+"?(\w+)/i.exec(said);
+			const isReceipt = said.length <= RECEIPT_CHARS && (NAMES_TASKS.test(said) || (action && number));
+			if (NAMES_TRACKER.test(`${tool} ${said.slice(0, RECEIPT_CHARS)}`) || !(isReceipt || NAMES_TASKS.test(tool)))
+				return false;
+			this.#add({ text, isDone: false, ...statusOf(args) }, id ?? number?.[1] ?? number?.[2]);
 			return true;
 		}
 		if (this.#tasks.size > 0 && /^(?:clear|reset)/i.test(action) && NAMES_TASKS.test(`${tool} ${output}`)) {

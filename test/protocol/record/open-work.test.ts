@@ -61,6 +61,13 @@ test.each([
 test("subagents' tasks, a created issue and a change that failed are no part of the task list", () => {
 	expect(openTasks(tool("subagent", { tasks: [{ agent: "scout", task: "Read it" }] }, "Done."))).toEqual([]);
 	expect(openTasks(tool("create_issue", { repo: "a/b", title: "Slow" }, "Created #4"))).toEqual([]);
+	const card = JSON.stringify({
+		id: "86916c2f",
+		status: "Backlog",
+		team: "Core",
+		url: `https://x.test/${"a".repeat(60)}`,
+	});
+	expect(openTasks(tool("tracker_create", { title: "Slow", team: "Core" }, card))).toEqual([]);
 	expect(openTasks(tool("a", whole("pending"), "Ok."), tool("a", whole("completed"), "No.", true))).toHaveLength(2);
 });
 
@@ -100,6 +107,16 @@ test("a failure is over once the same check, or a wider one, has passed", () => 
 		"cd a && npm test",
 	]);
 	expect(stillFailing(failed, bash("go test ./...", "ok"), failed, failed)).toHaveLength(1);
+});
+
+test("a check stays listed until it passes, and a slip only for a while", () => {
+	const failures = [
+		exits("npm test", "1 failed"),
+		exits("serve", "Error: port in use"),
+		exits("psql", "not found", 127),
+	];
+	expect(stillFailing(...failures)).toEqual(["psql", "serve", "npm test"]);
+	expect(stillFailing(...failures, ...Array.from({ length: 50 }, () => bash("ls", "a")))).toEqual(["npm test"]);
 });
 
 test("a patch counts as a change to its files, unless it failed", () => {

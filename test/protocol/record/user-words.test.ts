@@ -22,6 +22,13 @@ test.each([
 	expect(before.slice(-2).map((line) => line.endsWith(closing))).toEqual([true, true]);
 });
 
+test("a choice by number stands after all the choices", () => {
+	const choices = ["1. Fix it", "2. Leave it", "3. Ask again"];
+	const later = Array.from({ length: 5 }, () => prompt("Go on."));
+	const record = recordOf([reply(`Shall I:\n${choices.join("\n")}`), prompt("2"), ...routine(40), ...later], 200);
+	expect(record).toContain(`s1 agent: Shall I:\n  ${choices.join("\n  ")}\ns2 user: 2`);
+});
+
 test("a plan stays whole through steering, also one put through a tool, and gives way once the work has moved on", () => {
 	const plan = lines(9, (n) => `${n + 1}. Look at the order module again, part ${n}.`);
 	const findings = Array.from({ length: 40 }, (_, n) => saying(`Shard a${n} lags b${n}, because c${n} locks it. On.`));
