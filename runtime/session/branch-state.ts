@@ -211,16 +211,18 @@ export class BranchState {
 		if (removal) this.#redact(removal, stepNumber(block));
 	}
 
-	/** Takes text that a hook removed from step `since` out of all that may have quoted it, now or after an undo. */
-	#redact(removal: Removal & { isTargeted: boolean }, since: number): void {
+	/** Takes text that a hook removed from a step out of all that may have quoted it, now or after an undo. */
+	#redact(removal: Removal & { isTargeted: boolean }, step: number): void {
 		const { tree } = this.branch;
+		// A conductor or a model that has read the text may still write it into a later digest.
+		const isLasting = removal.isTargeted && step <= tree.screened && !tree.redactions.includes(lasting(removal));
+		const since = isLasting ? 0 : step;
 		tree.redact(removal, since);
 		const { apply } = new Redactions(removal);
 		for (const entry of this.undoable) {
 			if (entry.stepCount >= since) entry.inverse = entry.inverse.map((change) => rewritten(change, apply));
 		}
-		// A conductor or a model that has read the text may still write it into a later digest.
-		if (removal.isTargeted && since <= tree.screened) tree.redactions.add(lasting(removal));
+		if (isLasting) tree.redactions.add(lasting(removal));
 	}
 }
 

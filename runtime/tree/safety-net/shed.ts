@@ -76,11 +76,10 @@ export function shedToFit(draft: Draft): Shed[] {
 			if (draft.changes.length > count) shed.add(name);
 		};
 		for (const [name, stage] of STAGES) run(name, stage);
-		const [name, kind] = (excess(tree) > 0 && USER_HOLDS.find(([, each]) => holdsOf(tree, each).length > 0)) || [];
-		if (!name || !kind) {
-			run("new blocks", shedAll);
-			return [...shed, ...suspended];
-		}
+		const next = excess(tree) > 0 ? USER_HOLDS.find(([, kind]) => holdsOf(tree, kind).length > 0) : undefined;
+		if (!next || freedBySuspendingAll(tree) < excess(tree)) run("new blocks", shedAll);
+		if (!next || excess(tree) <= 0) return [...shed, ...suspended];
+		const [name, kind] = next;
 		// Suspending these may leave room for much of what was just shed, so the stages start again.
 		const holds = fewestHolds(holdsOf(tree, kind), excess(tree));
 		takeBack();
@@ -88,6 +87,9 @@ export function shedToFit(draft: Draft): Shed[] {
 		suspended.add(name);
 	}
 }
+
+const freedBySuspendingAll = (tree: Tree): number =>
+	holdsOf(tree, "typed").reduce((sum, { tokens }) => sum + Math.max(0, tokens), userHeldTokens(tree));
 
 /** The prompts, results and notes that the model has not replied to, less those that the user holds open. */
 const newBlocks = (tree: Tree): Block[] =>
@@ -174,7 +176,7 @@ function cutNewBlocks(draft: Draft, least: number): void {
 	if (excess(tree) > 0) shrink(draft, blocks, Math.max(sizeOfAll(blocks) - excess(tree) - room * 0.05, room * least));
 }
 
-/** With nothing left to suspend, as when there are hundreds of new blocks, even these are grouped. */
+/** Where suspending cannot help, as when there are hundreds of new blocks, even these are grouped. */
 function shedAll(draft: Draft): void {
 	const { tree } = draft;
 	cutNewBlocks(draft, 0);

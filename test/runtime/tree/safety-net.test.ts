@@ -161,6 +161,14 @@ describe("the user's marks", () => {
 		expect(live.text).toContain("AGENTS_md_line270");
 	});
 
+	test("none is suspended where that would not make the request fit", () => {
+		const live = session(prompt("go"), ...reads(3), tail());
+		live.edit("pin s2.2");
+		live.add(step(...Array.from({ length: 600 }, (_, index) => read(`many${index}.ts`, 100))));
+		expect(live.fitRequest().suspended).toEqual([]);
+		expect(live.tree.tokens).toBeLessThanOrEqual(live.tree.budget);
+	});
+
 	test("a typed digest that is larger than the budget is cut for now", () => {
 		const digest = `${"Remember this. ".repeat(1000)}And the end.`;
 		const live = session(prompt("go"), ...reads(10), tail());
