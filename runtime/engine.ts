@@ -12,6 +12,9 @@ import type { Session } from "./session/session.ts";
 import { limitsFor, maxRequestTokens, readSettings, type Settings, tokensIn } from "./settings.ts";
 import type { Shed } from "./tree/safety-net/index.ts";
 
+/** What the hooks change may change the fit, which may put more in view. This bounds a hook that never settles. */
+const MAX_SCREENINGS = 4;
+
 export interface WaitOptions {
 	signal?: AbortSignal;
 	/** The longest that the request may wait for conductors. */
@@ -155,7 +158,7 @@ export class Engine {
 		await this.#conductors.consult(options);
 
 		const fits = [this.#fit()];
-		if (await options.screenAgain?.()) fits.push(this.#fit());
+		while (fits.length <= MAX_SCREENINGS && (await options.screenAgain?.())) fits.push(this.#fit());
 		const [shed, notices] = [fits.flatMap((fit) => fit.shed), fits.flatMap((fit) => fit.notices)];
 		if (shed.length > 0) this.#netCount++;
 		this.#recovery.retryBudget = undefined;

@@ -98,8 +98,13 @@ class Played extends TestSession {
 		const summary = this.state.firstKept > 0 ? [{ role: "compactionSummary", summary: "A summary." }] : [];
 		this.beginRequest(this.isRedacting ? hook([...summary, ...this.screening.extraMessages(), ...own]) : undefined);
 		this.fitRequest();
-		if (this.isRedacting) this.screening.takeExtraOutput(hook(this.screening.extraMessages({ onlyNew: true })));
-		this.fitRequest();
+		for (let round = 0; this.isRedacting; round++) {
+			const extras = this.screening.extraMessages({ onlyNew: true });
+			if (extras.length === 0) break;
+			expect(round).toBeLessThan(4);
+			this.screening.takeExtraOutput(hook(extras));
+			this.fitRequest();
+		}
 		return this.request();
 	}
 }
