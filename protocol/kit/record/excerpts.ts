@@ -18,6 +18,8 @@ export const WORTH = {
 	report: 0.45,
 	/** Prose from a page, a file or a search. */
 	fetched: 0.2,
+	/** The reason for which a call was turned down. It may hold the user's objection. */
+	refusal: 1.3,
 	failure: 0.6,
 	command: 0.45,
 	/** A command or a call that only looks at something. */

@@ -29,6 +29,10 @@ const MAX_GOALS = 4;
 const MAX_FAILURES = 30;
 const CLOSING_SENTENCES = 3;
 const MAX_CHOICES = 4;
+const REFUSAL_CHARS = 2000;
+const TOOL_ERROR =
+	/^(?:Could not|edits\[|Found \d+ occ|No changes|Offset \d|Validation|Operation aborted|E[A-Z]{4,}:|<tool_use_error>)|\boldText\b/;
+
 /** pi's own tools that print file names or lines. The agent can have those again for the price of a call. */
 const SEARCH_TOOL = /^(?:grep|glob|find|ls)$/i;
 
@@ -67,8 +71,18 @@ export function isReadForRecord(block: Block): boolean {
 	if (block.kind === "image" || block.tokens > MAX_BLOCK_TOKENS) return false;
 	// Another model's thinking is not sent, so it has no size, but it still holds that model's reasons.
 	if (block.tokens === 0) return block.kind === "thinking";
-	return !(isRead(block) || isWriting(block) || isRecall(block) || SEARCH_TOOL.test(block.tool ?? ""));
+	return (
+		block.error === true ||
+		!(isRead(block) || isWriting(block) || isRecall(block) || SEARCH_TOOL.test(block.tool ?? ""))
+	);
 }
+
+/**
+ * Whether a failed call was turned down with a reason, as by an extension that asks the user for permission. The file
+ * tools' own errors are mended by the next call.
+ */
+const isRefusal = (output: string): boolean =>
+	output.length <= REFUSAL_CHARS && isProse(output) && !TOOL_ERROR.test(output);
 
 /** What a short prompt may refer to: a reply's last sentence, its last questions, and all the choices of a list that ends it. */
 function closingOf(answer: Excerpt[]): Excerpt[] {
@@ -174,10 +188,14 @@ export class RecordReader {
 			const how = isRead(use) ? "read" : isWriting(use) ? "changed" : undefined;
 			if (how && use.label && !use.error) this.files.add(how, use.label, this.last);
 		}
+		const command = commandOf(args);
+		if (result.error && command === undefined && isRefusal(output)) {
+			this.#hasJustFailed = true;
+			return void this.#say(result, `${clipWords(title, COMMAND_CHARS)} failed`, "refusal", output, { isOutput: true });
+		}
 		if (!isReadForRecord(call)) return;
 		const patched = patchedFiles(args);
 		for (const path of result.error ? [] : patched) this.files.add("changed", path, this.last);
-		const command = commandOf(args);
 		if (patched.length > 0) return;
 		if (command !== undefined) return void this.#readCommand(tool, result, command, output);
 		if (result.error)

@@ -53,6 +53,14 @@ test("a commit's message is read from flags and from a here-document, without it
 		expect(recordOf([step(bash(command, "[main 1a2b3c4] Fix"))], 500)).toBe(`s1 agent, commit message: Fix\n  ${body}`);
 });
 
+test("the reason for which a call was turned down stays, as output, and a tool's routine error does not", () => {
+	const reason = "Blocked by the reviewer: explain already has this logic, so do not duplicate it.";
+	const edit = (output: string) => step(tool("edit", { path: "plan.md" }, output, true));
+	const record = recordOf([edit("Could not find the exact text in plan.md."), edit(reason), ...routine(60)], 150);
+	expect(record).toContain(`s2 edit plan.md failed →\n  output| ${reason}`);
+	expect(record).not.toContain("Could not find");
+});
+
 test("a report inside JSON is quoted as sentences", () => {
 	const report = JSON.stringify({
 		id: "7f3a",
