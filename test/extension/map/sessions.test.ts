@@ -18,6 +18,16 @@ const quietHome = () => makeHome({ window: 60_000, settings: { accordion: { cond
 const listings = (home: Home) => globSync(join(home.agentDir, "accordion", ".map", "*", "*", "card.json"));
 const statusOf = async (url: string) => (await fetch(`${url}sessions`)).status;
 
+/** The page waits some seconds before it calls a silence an outage. This sets its clock ahead until it says `text`. */
+async function alerts(page, text: string) {
+	const skipAhead = () => {
+		const { now } = Date;
+		Date.now = () => now() + 5000;
+		return document.querySelector("[role=alert]")?.textContent ?? "";
+	};
+	await expect.poll(() => page.evaluate(skipAhead), PATIENT).toContain(text);
+}
+
 test("the page keeps its place through /reload, follows a handoff and /new, and says when pi hangs or quits", async () => {
 	const home = await quietHome();
 	home.write(
@@ -58,7 +68,7 @@ test("the page keeps its place through /reload, follows a handoff and /new, and 
 	await page.getByRole("alert").waitFor({ state: "detached" });
 	const { sessionFile } = await pi.send({ type: "get_state" });
 	expect(await pi.quit()).toBe(0);
-	await page.getByRole("alert").getByText(`pi --session ${sessionFile}`).waitFor();
+	await alerts(page, `pi --session ${sessionFile}`);
 	expect([await page.locator(".session").count(), listings(home)]).toEqual([0, []]);
 });
 
@@ -66,6 +76,7 @@ test("the app lists and steers running sessions, which start a server only when 
 	const home = await quietHome();
 	const inFolder = (name: string) =>
 		startPi({ ...home, cwd: dirname(home.write(join(home.folder, name, "api", "x"), "")) });
+	const starting = startCommand(["app"], home.env);
 	const [first, second] = [await startPi(home), await inFolder("shop")];
 	home.scriptReads(4, 1500);
 	await first.prompt("THE FIRST");
@@ -76,7 +87,7 @@ test("the app lists and steers running sessions, which start a server only when 
 		expect([statSync(file).mode & 0o777, statSync(dirname(file)).mode & 0o777]).toEqual([0o600, 0o700]);
 	}
 
-	const page = await openPage(browser, (await startCommand(["app"], home.env)).url);
+	const page = await openPage(browser, (await starting).url);
 	const rows = () => page.locator(".session .title").allInnerTexts();
 	await page.getByRole("navigation").getByText("THE FIRST").click();
 	await page.getByRole("heading", { name: "THE FIRST" }).waitFor();
@@ -89,20 +100,19 @@ test("the app lists and steers running sessions, which start a server only when 
 	await expect.poll(rows, PATIENT).toEqual(["THE FIRST", "RENAMED"]);
 
 	await first.kill();
-	await page.getByRole("alert").getByText("pi has quit").waitFor();
+	await alerts(page, "pi has quit");
 	expect(await rows()).toEqual(["RENAMED"]);
 	await page.getByRole("button", { name: "Show the newest session" }).click();
 	await page.getByRole("heading", { name: "RENAMED" }).waitFor();
 	await second.quit();
-	await page.shows("No other session is running");
+	await alerts(page, "No other session is running");
 	expect(await rows()).toEqual([]);
 });
 
 test("a link is worth nothing once its app has stopped or .map is deleted, and open pages move on to the new one", async () => {
 	const home = await quietHome();
-	const pi = await startPi(home);
+	const [pi, app] = await Promise.all([startPi(home), startCommand(["app"], home.env)]);
 	await pi.prompt("THE TASK");
-	const app = await startCommand(["app"], home.env);
 	const context = await browser.newContext();
 	cleanUp(() => context.close());
 	const page = await openPage(context, app.url);
@@ -115,7 +125,7 @@ test("a link is worth nothing once its app has stopped or .map is deleted, and o
 		response.destroy();
 	});
 	await once(impostor.listen(Number(port), "127.0.0.1"), "listening");
-	await page.getByRole("alert").getByText("The accordion app that served this page has stopped").waitFor();
+	await Promise.all([once(impostor, "request"), alerts(page, "The accordion app that served this page has stopped")]);
 	await once(impostor.close(), "close");
 	expect([...overheard]).toEqual([pathname.replaceAll("/", "")]);
 
@@ -129,7 +139,7 @@ test("a link is worth nothing once its app has stopped or .map is deleted, and o
 	const own = await mapLinkOf(pi);
 	rmSync(join(home.agentDir, "accordion", ".map"), { recursive: true });
 	await expect.poll(() => Promise.all([again.url, own].map(statusOf)), PATIENT).toEqual([403, 403]);
-	await page.getByRole("alert").getByText("This link is no longer valid").waitFor();
+	await alerts(page, "This link is no longer valid");
 	expect(await statusOf(await mapLinkOf(pi))).toBe(200);
 	const renewed = await openPage(context, again.newestUrl());
 	await renewed.getByRole("heading", { name: "THE TASK" }).waitFor();
