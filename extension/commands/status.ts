@@ -1,7 +1,6 @@
 import type { Supervisor } from "../../runtime/host/supervisor.ts";
 import { sourceOf } from "../../runtime/map/server/controls.ts";
-import { listOf, sizerOf } from "../../runtime/map/shared/words.ts";
-import { historyTokens } from "../../runtime/session/checkpoint.ts";
+import { dollars, listOf, sizerOf } from "../../runtime/map/shared/words.ts";
 import { plural, shortCount } from "../../runtime/tree/describe.ts";
 import { notesStatus } from "../model-calls/notes.ts";
 import type { Call } from "./call.ts";
@@ -18,7 +17,7 @@ export function run({ scope, notes, engine, session, host, compaction }: Call): 
 	return [
 		`${size(tree.tokens)} of ${size(tree.budget)} tokens (window ${shortCount(engine.window)})`,
 		`Budget: ${sourceOf(engine, "budget")}. /accordion budget SIZE changes it for this session`,
-		`History: ${plural(tree.steps.length, "step")}, ${shortCount(historyTokens(session.branch, 1))} tokens unfolded`,
+		`History: ${plural(tree.steps.length, "step")}, ${size(tree.overhead + tree.fullSizeIn(tree.all))} tokens unfolded`,
 		`System prompt and tools: ${size(tree.overhead)}. Tail: ${size(tree.totals.tail)}${tail}`,
 		`Folded: ${listOf([...groups, ...idsIn("folded")]) || "nothing"}`,
 		`Pinned: ${listOf(idsIn("pinned")) || "nothing"}`,
@@ -43,6 +42,6 @@ function conductorLine({ name, report: { state, status, spend } }: Supervisor): 
 		running: "running",
 		stopped: `stopped. /accordion log says why, and /accordion conductor ${name} restarts it`,
 	}[state];
-	const spent = spend.calls > 0 && `${plural(spend.calls, "model call")} for $${spend.cost.toFixed(2)}`;
+	const spent = spend.calls > 0 && `${plural(spend.calls, "model call")} for ${dollars(spend.cost)}`;
 	return [`Conductor: ${name}`, doing, status, spent].filter(Boolean).join(", ");
 }

@@ -142,8 +142,6 @@ export const isEditable = (): boolean => Boolean(isReachable() && state.status?.
 
 export const size = (estimated: number): string => sizerOf(state.tree)(estimated);
 
-export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
-
 export function clockOf(time: number): string {
 	const isToday = new Date(time).toDateString() === new Date().toDateString();
 	return new Date(time).toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });

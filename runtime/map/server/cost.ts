@@ -13,8 +13,11 @@ export function forecastOf({ session: { tree }, timeline }: MappedSession, prici
 	const { provider, model, billsCacheWrites, cacheMs = USUAL_CACHE_MS } = pricing;
 	const cache = timeline.cacheUseOf(provider, model);
 	const last = timeline.requests.at(-1);
-	const tokens = tree.tokenScale.reported(tree.tokens);
-	if (cache && !cache.isReported) return { cost: pricing.costOf({ ...NO_USAGE, input: tokens }), cached: 0 };
+	// The tree counts high until a new model has answered, so that requests fit. One provider's models count much alike.
+	const isRough = !cache;
+	const scale = isRough && last?.provider === provider ? timeline.lastScale : tree.tokenScale.scale;
+	const tokens = Math.round(tree.tokens * scale);
+	if (cache && !cache.isReported) return { cost: pricing.costOf({ ...NO_USAGE, input: tokens }), cached: 0, isRough };
 
 	let cacheMiss: string | undefined;
 	if (!last) cacheMiss = "nothing is cached yet";
@@ -24,11 +27,11 @@ export function forecastOf({ session: { tree }, timeline }: MappedSession, prici
 
 	const { unchangedSteps } = timeline;
 	const steps = billsCacheWrites && unchangedSteps < tree.sent ? 0 : Math.min(unchangedSteps, tree.steps.length);
-	const unchanged = tree.tokenScale.reported(tree.overhead + tree.sizeIn({ first: 1, last: steps }));
+	const unchanged = Math.round((tree.overhead + tree.sizeIn({ first: 1, last: steps })) * scale);
 	const cached = cacheMiss ? 0 : Math.min(unchanged, tokens);
 	const fresh = tokens - cached;
 	const rest = billsCacheWrites ? { cacheWrite: fresh, cacheWrite1h: cache?.isLong ? fresh : 0 } : { input: fresh };
-	return { cost: pricing.costOf({ ...NO_USAGE, cacheRead: cached, ...rest }), cached, cacheMiss };
+	return { cost: pricing.costOf({ ...NO_USAGE, cacheRead: cached, ...rest }), cached, cacheMiss, isRough };
 }
 
 /** What one of the user's edits would do. It changes nothing. */

@@ -190,6 +190,8 @@ export interface CostForecast {
 	cached: number;
 	/** Why the cache will not be read, if the model has one. */
 	cacheMiss?: string;
+	/** The model has not yet reported how it counts tokens. */
+	isRough: boolean;
 }
 
 export interface Status extends SessionSummary {

@@ -19,6 +19,8 @@ export const sizerOf =
 	(estimated) =>
 		shortCount(Math.round(estimated * scale));
 
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
+
 const LISTED_IDS = 8;
 
 const ACTORS: Record<string, string> = {

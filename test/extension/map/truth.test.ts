@@ -1,8 +1,10 @@
 // The Transcript and the costs, against what each provider's mock received and what pi billed for it.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
+import { dollars } from "../../../runtime/map/shared/words.ts";
 import { imagesIn, PIXEL, serveVendors, VENDORS } from "../../providers/mocks/server.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
 import { filler, type Home, makeHome } from "../../support/home.ts";
 import { connectToMap, mapLinkOf } from "../../support/map-client.ts";
 import { startPi } from "../../support/pi.ts";
@@ -17,6 +19,20 @@ const HOOKS = `export default (pi) => {
 /** Words that an adapter adds of its own, beside what pi hands it. */
 const ADAPTERS_OWN = /^(Attached image\(s\) from tool result:|Tool result image:|\(see attached image\))$/;
 const NOT_TEXT = /signature|encrypted|^(id|call_id|tool_use_id|tool_call_id|arguments|data|url|image_url)$/i;
+
+const PATIENT = { timeout: 30_000 };
+const browser = await launchBrowser();
+afterAll(() => browser.close());
+
+/** The map's protocol gives exact figures and whole texts. The page, on its Transcript, shows what the user sees. */
+async function openMaps(pi) {
+	const url = await mapLinkOf(pi);
+	const [map, page] = await Promise.all([connectToMap(url), openPage(browser, url)]);
+	await page.getByRole("tab", { name: "Transcript" }).click();
+	return { map, page };
+}
+
+const textOnPage = async (page) => (await page.locator(".transcript pre").allTextContents()).join("\n");
 
 function changeModels(home: Home, change: (models: object[], provider: string) => object[]) {
 	const file = join(home.agentDir, "models.json");
@@ -73,9 +89,12 @@ test.for([
 	await pi.send({ type: "bash", command: "echo hi there; exit 3" });
 	await pi.send({ type: "bash", command: "echo KEPT out", excludeFromContext: true });
 	await pi.command("/accordion fold s1.1");
-	const map = await connectToMap(await mapLinkOf(pi));
+	const { map, page } = await openMaps(pi);
+	await page.locator(".transcript").getByRole("button", { name: "Show all" }).first().click();
 
-	const compareWithNextRequest = async (costError: number) => {
+	const compareWithNextRequest = async (costError: number, expected: RegExp) => {
+		await expect.poll(() => textOnPage(page), PATIENT).toMatch(expected);
+		const onPage = await textOnPage(page);
 		const [parts, { live }] = [await map.transcript(), await map.status()];
 		await pi.prompt("Next");
 		const { body } = mocks.requests.at(-1);
@@ -85,15 +104,13 @@ test.for([
 		expect(parts.filter(({ image }) => image)).toHaveLength(imagesIn(body));
 		expect(Math.abs(live.forecast.cost / inputCostOf(await lastReply(pi)) - 1)).toBeLessThan(costError);
 		expect((await map.status()).spent).toBeCloseTo((await pi.send({ type: "get_session_stats" })).cost, 9);
-		return shown.join("\n");
+		expect(shown.join("\n")).toMatch(expected);
+		return [...shown, onPage].join("\n");
 	};
-	expect(await compareWithNextRequest(0.05)).toMatch(
-		/A RULE.*A MESSAGE.*No result provided.*THINKING.*exited with code 3/s,
-	);
+	await compareWithNextRequest(0.05, /A RULE.*A MESSAGE.*No result provided.*THINKING.*exited with code 3/s);
 	await pi.send({ type: "set_model", provider: `mock-${second}`, modelId: VENDORS[second].model });
-	// Until a new model has reported usage, its count is an estimate.
-	const forOther = await compareWithNextRequest(0.2);
-	expect(forOther).toMatch(/A RULE.*\(image omitted.*\(tool image omitted/s);
+	// Until another provider has reported usage, its count is an estimate.
+	const forOther = await compareWithNextRequest(0.2, /A RULE.*\(image omitted.*\(tool image omitted/s);
 	expect(forOther).not.toMatch(/THINKING|ABORTED|KEPT/);
 	expect([mocks.refusals, pi.errors]).toEqual([[], []]);
 });
@@ -107,13 +124,14 @@ test("thinking that a fold has made void leaves the Transcript as it leaves the 
 	const calls = [{ id: "c", name: "read", args: { path: "a.ts" } }];
 	mocks.script.push({ thinking: "EARLY thought", text: "Reading.", calls });
 	const pi = await startPi(home);
-	const map = await connectToMap(await mapLinkOf(pi));
-	const thinking = async () => (await map.transcript()).flatMap(({ kind, text }) => (kind === "thinking" ? text : []));
 	await pi.prompt("Read.");
-	expect(await thinking()).toContain("EARLY thought");
+	const { page } = await openMaps(pi);
+	const thinking = () => page.locator(".part-thinking pre").allInnerTexts();
+	await expect.poll(thinking, PATIENT).toContain("EARLY thought");
 	await pi.command("/accordion fold a.ts");
 	mocks.script.push({ thinking: "LATE thought", text: "Fine.", calls: [] });
 	await pi.prompt("Go on.");
+	await page.locator(".transcript").getByText("Fine.").waitFor();
 	const shown = await thinking();
 	await pi.prompt("Next.");
 	expect([shown, mocks.requests.at(-1).body.match(/\w+ thought/g)]).toEqual([["LATE thought"], ["LATE thought"]]);
@@ -143,14 +161,25 @@ test("the forecast follows the cache through a change of model, a price tier and
 	};
 	await ask(filler("first", 6000));
 	await ask("Again");
-	let map = await connectToMap(await mapLinkOf(pi));
+	let { map, page } = await openMaps(pi);
+	const compareTotals = async () => {
+		const { cost } = await pi.send({ type: "get_session_stats" });
+		expect((await map.status()).spent).toBeCloseTo(cost, 9);
+		await page.shows(`${dollars(cost)} so far`);
+		return cost;
+	};
 	const compareWithBill = async () => {
 		const { forecast } = (await map.status()).live;
+		const figure = page.locator(".figures dl > div", {
+			hasText: forecast.cacheMiss ? "Its cost, uncached" : /Its cost\$/,
+		});
+		const shown = await figure.locator("b", { hasText: dollars(forecast.cost) }).innerText();
 		await ask("Next");
-		// Until a new model has reported usage, its count is an estimate.
-		const digits = forecast.cacheMiss === "the model has changed" ? 0.5 : 1;
-		expect(forecast.cost / inputCostOf(await lastReply(pi))).toBeCloseTo(1, digits);
-		expect((await map.status()).spent).toBeCloseTo((await pi.send({ type: "get_session_stats" })).cost, 9);
+		const billed = inputCostOf(await lastReply(pi));
+		expect(forecast.cost / billed).toBeCloseTo(1, 1);
+		expect(Number(/\$([\d.]+)/.exec(shown)[1]) / billed).toBeCloseTo(1, 0.5);
+		expect(shown.includes("≈")).toBe(forecast.cacheMiss === "the model has changed");
+		await compareTotals();
 		return forecast.cacheMiss;
 	};
 	expect(await compareWithBill()).toBeUndefined();
@@ -173,11 +202,9 @@ test("the forecast follows the cache through a change of model, a price tier and
 	home.write(home.sessionFiles()[0], entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
 	cache.clear();
 	pi = await startPi(home, { args: ["--continue"] });
-	map = await connectToMap(await mapLinkOf(pi));
+	({ map, page } = await openMaps(pi));
 	expect(await compareWithBill()).toBe("the cache has expired");
 	const before = (await map.status()).spent;
 	await pi.send({ type: "compact" });
-	const { cost } = await pi.send({ type: "get_session_stats" });
-	expect(cost).toBeGreaterThan(before);
-	expect((await map.status()).spent).toBeCloseTo(cost, 9);
+	expect(await compareTotals()).toBeGreaterThan(before);
 });

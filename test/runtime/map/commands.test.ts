@@ -49,6 +49,12 @@ test("a saved session says which folds a lost message or a newer version keeps f
 	expect(await problemsOf(lines.with(1, "{"))).toMatch(/line 2 is damaged.*2 records.*of s3\.2, s4-4 are not shown/);
 	const newer = lines.with(-1, lines.at(-1).replace(/"format":\d+/, '"format":99'));
 	expect(await problemsOf(newer)).toMatch(/^1 record .* newer version .* of s4-4 are not shown$/);
+
+	const view = await startCommand(["view", home.write("saved.jsonl", newer.with(1, "{").join("\n"))], home.env);
+	const page = await openPage(browser, view.url);
+	for (const told of [await page.locator(".problems").innerText(), view.stderr()])
+		for (const cause of [/line 2 is damaged/, /of s3\.2 are not shown/, /newer version .* of s4-4 are not shown/])
+			expect(told).toMatch(cause);
 });
 
 test("a file that is no session is refused by name", async () => {

@@ -3,7 +3,8 @@ import { useMemo } from "preact/hooks";
 import { plural, shortCount } from "../../../tree/describe.ts";
 import { KINDS, sentByKind } from "../../shared/kinds.ts";
 import type { PastRequest, Status } from "../../shared/wire.ts";
-import { dollars, pastRequest, size, state } from "../state.ts";
+import { dollars } from "../../shared/words.ts";
+import { pastRequest, size, state } from "../state.ts";
 import { Controls } from "./controls.tsx";
 import { Swatch } from "./swatch.tsx";
 
@@ -100,13 +101,13 @@ function Cost(): VNode | null {
 	}
 	if (past || !live?.forecast)
 		return !past && spent > 0 ? <Figure name="Spent" value={dollars(spent)} hint="As pi adds it up" /> : null;
-	const { cost, cached, cacheMiss } = live.forecast;
+	const { cost, cached, cacheMiss, isRough } = live.forecast;
 	const cache = cacheMiss ? `none from the cache: ${cacheMiss}` : `${shortCount(cached)} tokens from the cache`;
 	return (
 		<Figure
 			name={cacheMiss ? "Its cost, uncached" : "Its cost"}
-			value={dollars(cost)}
-			hint={`The input of the next request, with ${cache}`}
+			value={isRough ? `≈${dollars(cost)}` : dollars(cost)}
+			hint={`The input of the next request, with ${cache}${isRough ? ". This model has not yet shown how it counts tokens" : ""}`}
 		>
 			{`${dollars(spent)} so far`}
 		</Figure>

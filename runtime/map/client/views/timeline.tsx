@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { plural, shortCount } from "../../../tree/describe.ts";
 import type { PastRequest } from "../../shared/wire.ts";
+import { dollars } from "../../shared/words.ts";
 import { rewind } from "../actions.ts";
-import { clockOf, dollars, state } from "../state.ts";
+import { clockOf, state } from "../state.ts";
 
 const MAX_BARS = 400;
 const MAX_BAR_PIXELS = 20;
