@@ -20,10 +20,11 @@ const SUBCOMMANDS: Record<string, [module: string, summary: string, takes?: stri
 	tail: ["limits", "Show or set how much of the newest work stays in full", "[20k|10%|default]"],
 	conductor: ["conductor", "Choose what folds for you", "[NAME…|none]"],
 	handoff: ["handoff", "Move the work to a new session", "[GOAL]"],
-	model: ["model", "Say that no local model is needed"],
 	log: ["log", "What the conductors wrote to stderr"],
 	help: ["", "List these commands"],
 };
+/** It only says that no local model is needed any more, so it is not offered. */
+const UNLISTED = "model";
 const HELP_WORDS = ["help", "--help", "-h", "?"];
 /** Our command, unless it goes on with free text or a conductor's path, where pi's files are what is wanted. */
 const COMPLETED_LINE = /^\s*\/accordion (?!handoff |keep |conductor .*[~./]\S*$)/;
@@ -40,7 +41,7 @@ function help(): string {
 }
 
 async function moduleOf(name: string): Promise<Subcommand | undefined> {
-	const module = Object.hasOwn(SUBCOMMANDS, name) && SUBCOMMANDS[name]?.[0];
+	const module = name === UNLISTED ? name : Object.hasOwn(SUBCOMMANDS, name) && SUBCOMMANDS[name]?.[0];
 	return module ? importSerially(() => import(`./commands/${module}.ts`)) : undefined;
 }
 

@@ -58,7 +58,7 @@ async function chooseTargets({ session, ctx }: Call, op: SteeringOp, text: strin
 	const rows = new Map(shown.map((target) => [rowOf(tree, target), [target]]));
 	const title = isPartial ? `Nothing has all of "${text}". These have some of it` : `Several things match "${text}"`;
 	if (!ctx.hasUI) throw new Error(`${title}. Name one by its id:\n  ${[...rows.keys()].join("\n  ")}`);
-	if (!isPartial) rows.set(`All ${shown.length} of these`, shown);
+	if (!isPartial) rows.set(shown.length === 2 ? "Both" : `All ${shown.length} of these`, shown);
 	const choice = await ctx.ui.select(printable(`${title}. Choose what to ${op}`), [...rows.keys()]);
 	if (session.tree.steps.length < tree.steps.length) throw new Error("The branch has changed meanwhile. Try again.");
 	return rows.get(choice ?? "") ?? [];

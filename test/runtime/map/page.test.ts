@@ -54,6 +54,12 @@ test("a block's inspector tells who folded it, when and why, and marks what the 
 	expect(await page.locator(".standing").innerText()).toMatch(/^Folded by you: noise.*s2-5, folded by two: colder$/s);
 	expect(await page.locator("pre .sent").allInnerTexts()).toEqual(["It deadlocked under load, so we use a queue."]);
 
+	expect(await page.getByLabel("Digest", { exact: true }).locator("h2").innerText()).toBe("Digest (not sent)");
+	await page.setViewportSize({ width: 1280, height: 600 });
+	await page.locator("pre .sent").scrollIntoViewIfNeeded();
+	const [heading, panel] = [await page.locator("#selected").boundingBox(), await page.locator(".panel").boundingBox()];
+	expect(heading.y).toBeGreaterThan(panel.y);
+
 	await page.getByRole("tab", { name: "Transcript" }).click();
 	expect(await page.locator(".part-notes pre").innerText()).toBe(notes);
 	expect(await page.locator(".summary .legend").innerText()).toMatch(/The model's notes\s+\d\d/);
@@ -266,6 +272,9 @@ test("at 600 pixels nothing is cut off or overlaps, on any tab", async () => {
 		if (name === "Transcript") await page.locator(".pager").waitFor();
 		expect(await faults()).toEqual([]);
 	}
+	await page.getByLabel("Search all history").fill("file5_ts_line3");
+	await page.evaluate(() => document.querySelector("header").scrollIntoView());
+	expect((await page.locator(".hit").first().boundingBox()).y).toBeLessThan(600);
 	const fits = async (selector: string) => {
 		const { x, width } = await page.locator(selector).boundingBox();
 		return x >= 0 && x + width <= 600;

@@ -37,21 +37,23 @@ export function Inspector({ id }: { id: string }): VNode {
 	const standing = stateOf(tree, id);
 	return (
 		<section id="inspector" class="inspector" aria-label="Inspector" tabIndex={-1}>
-			<div class="row top">
-				{kind && <Swatch kind={kind} />}
-				{id !== SYSTEM && <code id="selected">{id}</code>}
-				<b>{sizesOf(tree, id, size)}</b>
-				{block?.error && <span class="tag failed">failed</span>}
-				<IconButton
-					name={isPanelWide ? "narrow" : "widen"}
-					label={isPanelWide ? "Narrow the inspector" : "Widen the inspector"}
-					onClick={() => update({ isPanelWide: !isPanelWide })}
-				/>
-				<CloseButton />
-			</div>
-			<div aria-live="polite">
-				<h3>{headingOf(tree, id)}</h3>
-				{standing && <p class="standing">{standing}</p>}
+			<div class="head">
+				<div class="row top">
+					{kind && <Swatch kind={kind} />}
+					{id !== SYSTEM && <code id="selected">{id}</code>}
+					<b>{sizesOf(tree, id, size)}</b>
+					{block?.error && <span class="tag failed">failed</span>}
+					<IconButton
+						name={isPanelWide ? "narrow" : "widen"}
+						label={isPanelWide ? "Narrow the inspector" : "Widen the inspector"}
+						onClick={() => update({ isPanelWide: !isPanelWide })}
+					/>
+					<CloseButton />
+				</div>
+				<div aria-live="polite">
+					<h3>{headingOf(tree, id)}</h3>
+					{standing && <p class="standing">{standing}</p>}
+				</div>
 			</div>
 			{(around.length > 0 || (node?.kind === "group" && isFolded)) && (
 				<p class="ids">
@@ -71,7 +73,9 @@ export function Inspector({ id }: { id: string }): VNode {
 			{inspection && (
 				<div class="texts">
 					{draft && <DigestEditor id={id} draft={draft} current={inspection.digest ?? ""} />}
-					{!draft && isFolded && <DigestText digest={inspection.digest ?? ""} />}
+					{!draft && isFolded && (
+						<DigestText digest={inspection.digest ?? ""} isSent={!around.some((group) => group.state === "folded")} />
+					)}
 					{block?.reminder && <ReminderText {...block.reminder} text={inspection.reminder ?? ""} />}
 					<FullText
 						name={block || id === SYSTEM ? "Full text" : "What it holds"}

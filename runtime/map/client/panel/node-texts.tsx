@@ -12,11 +12,15 @@ import { PlainText } from "../views/plain-text.tsx";
 /** How far below the top of its box a match is scrolled, in pixels. */
 const MATCH_MARGIN = 40;
 
-export function DigestText({ digest }: { digest: string }): VNode {
+/** Inside a folded group, only that group's digest is sent. */
+export function DigestText({ digest, isSent }: { digest: string; isSent: boolean }): VNode {
 	const notes = notesIn(digest);
 	return (
 		<section class="digest" aria-label="Digest">
-			<h2>Digest{notes && ", with the model's notes"}</h2>
+			<h2>
+				Digest{notes && ", with the model's notes"}
+				{!isSent && " (not sent)"}
+			</h2>
 			<PlainText text={digest} marks={{ notes: notes && [notes] }} />
 		</section>
 	);

@@ -47,21 +47,23 @@ function colorOf(block: Block | undefined): string {
 	return score === undefined ? KINDS.system.color : heatOf(score);
 }
 
-export function paintTile(pen: Pen, tile: Tile, box: Box): void {
+/** A block that `wouldFold` under a budget that is being typed is pleated already, and keeps its size. */
+export function paintTile(pen: Pen, tile: Tile, box: Box, wouldFold: boolean): void {
 	const { node } = tile;
-	if (node?.kind !== "group") paintBlock(pen, tile, node, box);
+	if (node?.kind !== "group") paintBlock(pen, tile, node, box, wouldFold);
 	else if (tile.heads) paintHead(pen, node, box);
 	else paintGroup(pen, tile, node, box);
 }
 
 /** Without a block, the system prompt. */
-function paintBlock(pen: Pen, tile: Tile, node: Block | undefined, box: Box): void {
+function paintBlock(pen: Pen, tile: Tile, node: Block | undefined, box: Box, wouldFold: boolean): void {
 	const color = colorOf(node);
 	const isFolded = node?.state === "folded";
-	const isSolid = !tile.hidden && !isFolded;
+	const isSolid = !tile.hidden && !isFolded && !wouldFold;
 	const isSliver = box.w <= 5 || box.h <= 5;
 	pen.fill(box, color, isSolid ? 1 : state.heat || isSliver ? 0.34 : 0.14);
-	if (isFolded) pen.pleats(box, color, tile.hidden ? 0.22 : !hasRoomForLabel(box) ? 0.85 : 0.4);
+	if (isFolded || (wouldFold && !tile.hidden))
+		pen.pleats(box, color, tile.hidden ? 0.22 : !hasRoomForLabel(box) ? 0.85 : 0.4);
 	if (!isSolid && !isSliver) pen.outline(box, color, { alpha: tile.hidden ? 0.5 : 0.9 });
 	if (node?.error) paintFailure(pen, box);
 	if (node?.state === "pinned") paintPin(pen, box);

@@ -73,8 +73,7 @@ export class Painter {
 				const box = origin && origin !== target ? between(origin, target, progress) : target;
 				const isOutside = span ? tile.step < span.first || tile.step > span.last : !this.#isFound(tile);
 				pen.opacity = (origin ? 1 : 0.15 + 0.85 * progress) * (isOutside && !tile.heads ? DIMMED : 1);
-				paintTile(pen, tile, box);
-				if (!tile.heads && wouldFold(tile)) pen.pleats(box, pen.palette.ground, 0.8);
+				paintTile(pen, tile, box, wouldFold(tile));
 				if (!tile.heads) this.#drawn.set(tile.id, box);
 				if (tile === focused || tile === hovered) rings.push([box, tile]);
 			}

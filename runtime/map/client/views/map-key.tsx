@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { pastRequest, state } from "../state.ts";
 import { HEAT } from "../tiles/heat.ts";
+import { Swatch } from "./swatch.tsx";
 
 const LOOKS = { full: "full", pleated: "folded", pinned: "pinned", hollow: "not sent", failed: "failed" };
 
@@ -24,7 +25,8 @@ function HeatKey(): VNode {
 	if (Object.keys(state.scores).length > 0) {
 		return (
 			<>
-				cold <i class="ramp" style={{ background: `linear-gradient(90deg, ${HEAT.join()})` }} /> hot
+				<Swatch kind="system" /> no score · cold{" "}
+				<i class="ramp" style={{ background: `linear-gradient(90deg, ${HEAT.join()})` }} /> hot
 			</>
 		);
 	}
