@@ -133,9 +133,13 @@ function labelOf(args: Record<string, unknown>): Block["label"] {
 	return path && oneLine(path, LABEL_CHARS.path);
 }
 
-function shellPart({ command, output, exitCode }: MessageOf<"bashExecution">): Part {
-	const tokens = sized(`Ran \`${command}\`\n\`\`\`\n${output}\n\`\`\``);
+/** The text has the same closing lines as the message that pi makes of it. */
+function shellPart(shell: MessageOf<"bashExecution">): Part {
+	const { command, output, exitCode, cancelled, truncated, fullOutputPath } = shell;
+	const status = cancelled ? "\n\n(command cancelled)" : exitCode ? `\n\nCommand exited with code ${exitCode}` : "";
+	const cut = truncated ? `\n\n[Output truncated.${fullOutputPath ? ` Full output: ${fullOutputPath}` : ""}]` : "";
+	const tokens = sized(`Ran \`${command}\`\n\`\`\`\n${output}\n\`\`\`${status}${cut}`);
 	const label = oneLine(command, LABEL_CHARS.other);
-	const text = `$ ${command}\n${output}`;
+	const text = `$ ${command}\n${output}${status}${cut}`;
 	return { key: "text", facts: { kind: "shell", tokens, label, error: exitCode ? true : undefined }, content: text };
 }

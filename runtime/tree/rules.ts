@@ -16,7 +16,9 @@ const HUGE_TOKENS = 5000;
 
 function inTail(tree: Tree, id: string, step: number): Ruling {
 	// No tail is so small that it leaves out what the model has not replied to.
-	const fix = step > tree.answered ? "fold it after the model's next reply" : "lower the tail to fold it";
+	const staysInTail = tree.sizeIn({ first: step, last: tree.steps.length }) <= tree.totals.tail;
+	const afterReply = `${staysInTail ? "lower the tail, and " : ""}fold it after the model's next reply`;
+	const fix = step > tree.answered ? afterReply : "lower the tail to fold it";
 	return refuse("in-tail", `${id} is in the protected tail; ${fix}`);
 }
 

@@ -127,10 +127,11 @@ test("the user may fold a huge result in the tail, and a refusal there names a f
 	live.request();
 	expect(live.edit("fold s3.2", "agent").refused).toBe("in-tail");
 	expect(live.edit("fold s3.2").refused).toBeUndefined();
-	expect(live.edit("fold s2").message).toContain("lower the tail");
+	expect(live.edit("fold s2").message).toContain("lower the tail to");
+	expect(live.edit("fold s3").message).toContain("lower the tail, and fold it after");
 	live.limit({ budget: 50_000, tail: 0 });
 	expect(live.edit("fold s2").refused).toBeUndefined();
-	expect(live.edit("fold s3").message).toContain("after the model's next reply");
+	expect(live.edit("fold s3").message).toContain("; fold it after the model's next reply");
 	expect(live.add(reply("Read.")).edit("fold s3", "user", { digest: "Huge." }).refused).toBeUndefined();
 });
 

@@ -216,3 +216,12 @@ test("a client that looks between a call and its result is told of the result", 
 	feed.next(live.tree);
 	expect(feed.next(live.add([result]).tree).steps).toMatchObject([{ blocks: [{ kind: "call" }, { kind: "result" }] }]);
 });
+
+test("a shell command's text ends as pi's message for it does", () => {
+	const shell = { role: "bashExecution", command: "make", output: "oops", timestamp: 2 };
+	const { tree } = session([{ ...shell, exitCode: 3 }], [{ ...shell, cancelled: true, truncated: true }]);
+	expect(tree.steps.map(({ blocks }) => tree.textOf(blocks[0], "user"))).toEqual([
+		"$ make\noops\n\nCommand exited with code 3",
+		"$ make\noops\n\n(command cancelled)\n\n[Output truncated.]",
+	]);
+});
