@@ -80,7 +80,7 @@ function table(rows: Row[], columns: Column[]): Markup {
 			? cellsOf(row, columns).map((cell) => html`<td>${cell}</td>`)
 			: html`<td class="failed" colspan="${columns.length}">Failed: ${row.failed}</td>`;
 	return html`<div class="table"><table>
-		<tr><th>Conductor</th>${columns.map((column) => html`<th title="${column.meaning}">${headingOf(column)}</th>`)}</tr>
+		<tr><th>Conductor</th>${columns.map((column) => html`<th title="${column.meaning}">${headingOf(column).replace(/ (?=\S$)/, "\u00a0")}</th>`)}</tr>
 		${rows.map((row, index) => html`<tr><th style="${colourOf(index)}">━&nbsp;${row.conductor}</th>${cells(row)}</tr>`)}
 	</table></div>`;
 }
@@ -144,7 +144,7 @@ export async function htmlReport(results: Results): Promise<string> {
 			figure { margin: 1rem 0 } figcaption, dd, i { color: var(--dim) }
 			line { stroke: #8884 } text { fill: var(--dim); font-size: 12px; text-anchor: end }
 			polyline { fill: none; stroke: currentColor; stroke-width: 1.5 } circle { fill: currentColor }
-			@media (width < 50rem) { table { font-size: 12px } th, td { padding-inline: 0.2rem } text { font-size: 18px } }
+			@media (width < 50rem) { table { font-size: 12px } th, td { padding-inline: 0.3rem } text { font-size: 18px } }
 		</style>
 		<h1>What each conductor would have sent</h1>
 		<p>${results.conditions.join(" ")}</p>
