@@ -71,15 +71,18 @@ export function* tour(root: string): Generator<WirePart[], never, WireRequest> {
 		call("recall", { query: "function parseId" }),
 	];
 	const found = partsIn(request.messages.at(-1)?.content).map(textIn).join("\n");
-	const id = /^(s\d+\.\d+) read /m.exec(found)?.[1];
+	const id = /\b(s\d+\.\d+) read /.exec(found)?.[1];
 	if (id) request = yield [say(`It is in ${id}.`), call("recall", { id, lines: "1-20" })];
 	for (;;) {
 		const kept = requestText(request).includes(PROMPTS[0] ?? "")
 			? "is still in view, word for word"
 			: "has been folded";
 		const tryThese = "Try `/accordion`, `/accordion map`, `/accordion status` or `/accordion unfold s4`. Ctrl+D quits.";
+		const recalled = id ? `I recalled ${id}.` : "My search found no file.";
 		request = yield [
-			say(`I have read ${filesRead} files, more than my window holds. Your first prompt ${kept}.\n\n${tryThese}`),
+			say(
+				`I have read ${filesRead} files, more than my window holds. ${recalled} Your first prompt ${kept}.\n\n${tryThese}`,
+			),
 		];
 	}
 }

@@ -10,5 +10,5 @@ test("with no browser, the demo prints the map's link and runs to its end", asyn
 	running.child.stdin?.end();
 	const { stdout, stderr } = await running;
 	expect(stderr).toMatch(/The map is at http:\/\/127\.0\.0\.1:\d+\//);
-	expect(stdout).toContain("Your first prompt is still in view");
+	expect(stdout).toMatch(/I recalled s\d+\.\d+\. Your first prompt is still in view/);
 });
