@@ -40,7 +40,8 @@ const HITS = 40;
 /** In a prompt of a few sentences, the longest tends to name the subject, and the others to say what to do with it. */
 const FEW_SENTENCES = 3;
 const MAX_QUERY_CHARS = 4000;
-const DISK_DEADLINE_MS = 50;
+/** The request does not wait this long. It keeps a disk that hangs from stopping the conductor. */
+const DISK_DEADLINE_MS = 2000;
 const REASON_CHARS = 120;
 
 export async function reminderForPrompt(host: Host, prompt: Block, tokens: number): Promise<Reminder | undefined> {
