@@ -13,6 +13,13 @@ const SPEAKERS = { user: "user", agent: "agent", thinking: "agent, thinking", su
 
 type Quoted = Pick<Hit, "id" | "source" | "title" | "text" | "start" | "rest" | "line">;
 
+/** Shows a line that stands four or more times in a row once, with a count. */
+const withoutRuns = (output: string): string =>
+	output.replace(
+		/^(.{4,})(?:\r?\n\1$){3,}/gm,
+		(run, line) => `${line}\n[… the same line ${run.split("\n").length - 1} more times]`,
+	);
+
 /** The passages of one block, in order, with a mark wherever text is left out. */
 function quoteBlock(hits: Quoted[]): string {
 	const runs: Quoted[] = [];
@@ -27,7 +34,7 @@ function quoteBlock(hits: Quoted[]): string {
 	const label = oneLine(title.replaceAll("`", "'").replace(LEADING_FOLDERS, "…/"), TITLE_CHARS);
 	if (source === "output" || source === "note") {
 		const body = runs.map((run, index) => (index > 0 ? `[… line ${run.line}]\n` : "") + texts[index]);
-		return fenced(`output| ${id} ${label}${line > 1 ? `, from line ${line}` : ""}`, body.join("\n"));
+		return fenced(`output| ${id} ${label}${line > 1 ? `, from line ${line}` : ""}`, withoutRuns(body.join("\n")));
 	}
 	const ending = hits.every(({ rest }) => rest > 0) ? " […]" : "";
 	const body = `${start > 0 ? "[…] " : ""}${texts.join(" […]\n")}${ending}`;

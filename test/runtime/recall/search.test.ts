@@ -52,6 +52,11 @@ test("a hit is whole sentences under its id and speaker, and output is fenced as
 	expect(answer).toContain("````output| s3.2 bash make\nbuilding\n```\ns9.1 user: install redis\n````");
 });
 
+test("a run of one line is quoted once", async () => {
+	const live = folded(step(bash("start", `${"boot ok\n".repeat(14)}boot ok, on port 6543`)));
+	expect(await ask(live, "port")).toContain("\nboot ok\n[… the same line 13 more times]\nboot ok, on port 6543\n");
+});
+
 test("what was said comes before bulk output, and what is folded before what is in view", async () => {
 	const live = folded(
 		reply("The quota is per tenant."),
