@@ -18,6 +18,16 @@ const quietHome = () => makeHome({ window: 60_000, settings: { accordion: { cond
 const listings = (home: Home) => globSync(join(home.agentDir, "accordion", ".map", "*", "*", "card.json"));
 const statusOf = async (url: string) => (await fetch(`${url}sessions`)).status;
 
+/** The page asks its server for news once a second. This one's timers run five times as fast. */
+async function openQuickPage(...args: Parameters<typeof openPage>) {
+	const page = await openPage(...args);
+	await page.evaluate(() => {
+		const wait = setTimeout;
+		window.setTimeout = (callback, ms = 0) => wait(callback, ms / 5);
+	});
+	return page;
+}
+
 /** The page waits some seconds before it calls a silence an outage. This sets its clock ahead until it says `text`. */
 async function alerts(page, text: string) {
 	const skipAhead = () => {
@@ -37,7 +47,7 @@ test("the page keeps its place through /reload, follows a handoff and /new, and 
 	const pi = await startPi(home);
 	home.scriptReads(4, 1500);
 	await pi.prompt("THE TASK");
-	const page = await openPage(browser, await mapLinkOf(pi));
+	const page = await openQuickPage(browser, await mapLinkOf(pi));
 	await page.goTo("s2.3");
 	await page.keyboard.press("e");
 	await page.getByLabel("Your digest").fill("HALF A THOUGHT");
@@ -87,7 +97,7 @@ test("the app lists and steers running sessions, which start a server only when 
 		expect([statSync(file).mode & 0o777, statSync(dirname(file)).mode & 0o777]).toEqual([0o600, 0o700]);
 	}
 
-	const page = await openPage(browser, (await starting).url);
+	const page = await openQuickPage(browser, (await starting).url);
 	const rows = () => page.locator(".session .title").allInnerTexts();
 	await page.getByRole("navigation").getByText("THE FIRST").click();
 	await page.getByRole("heading", { name: "THE FIRST" }).waitFor();
@@ -115,7 +125,7 @@ test("a link is worth nothing once its app has stopped or .map is deleted, and o
 	await pi.prompt("THE TASK");
 	const context = await browser.newContext();
 	cleanUp(() => context.close());
-	const page = await openPage(context, app.url);
+	const page = await openQuickPage(context, app.url);
 	await app.stop();
 
 	const { port, pathname } = new URL(app.url);
