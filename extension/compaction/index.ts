@@ -38,7 +38,7 @@ export function handleCompaction(scope: PiScope, parts: CompactionParts): Compac
 
 function statusOf(parts: CompactionParts, { doing }: BackgroundCompaction): string {
 	const policy = parts.policy();
-	if ("why" in policy) return `off: ${policy.why}`;
+	if ("why" in policy) return `off; ${policy.why}`;
 	const writer = `${policy.model.provider}/${policy.model.id}, thinking ${policy.thinkingLevel}`;
 	if (parts.host.chosen.length > 0)
 		return `the conductor keeps the window; ${writer}, writes its summaries and serves /compact`;
