@@ -7,7 +7,7 @@ export interface Command {
 const COMMANDS: Record<string, [usage: string, summary: string]> = {
 	view: ["FILE", "Open a saved pi session or Claude Code transcript, read-only"],
 	app: ["", "Open the map of all running sessions in a window"],
-	model: ["", "Install thermocline's attention model"],
+	model: ["", "Say that no local model is needed"],
 	bench: ["FILE…", "Compare conductors on saved sessions"],
 	check: ["CONDUCTOR", "Check a conductor against the protocol"],
 	new: ["NAME --lang ts|python|go", "Write a working conductor to start from"],

@@ -6,7 +6,7 @@ import { agentDir } from "../../agent-dir.ts";
 import { pricesFrom } from "../../prices.ts";
 import { conductorsIn, DEFAULT_CONDUCTOR, tokensIn } from "../../settings.ts";
 import { shortCount } from "../../tree/describe.ts";
-import { checkReportPath } from "./report.ts";
+import { checkReportPath } from "./html-report.ts";
 
 const MIN_WINDOW = 8000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };

@@ -6,11 +6,12 @@ import { Catalog } from "../../host/catalog.ts";
 import { examPathOf, type Question, questionsLost, readExam } from "../bench/exam.ts";
 import { sitExam, writeExam } from "../bench/examiner.ts";
 import { BASELINE, type Run, tabulate } from "../bench/figures.ts";
+import { checkReportPath, htmlReport } from "../bench/html-report.ts";
 import { type BenchModel, endpoint, standIn } from "../bench/models.ts";
 import { describeOptions, HELP, type Options, readOptions } from "../bench/options.ts";
 import { type Recording, readRecording } from "../bench/recording.ts";
 import { replay, type Setup } from "../bench/replay.ts";
-import { checkReportPath, htmlReport, printable, type Results, textReport } from "../bench/report.ts";
+import { printable, type Results, textReport } from "../bench/report.ts";
 
 export const help = HELP;
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { checkReportPath } from "../../../../runtime/cli/bench/report.ts";
+import { checkReportPath } from "../../../../runtime/cli/bench/html-report.ts";
 import { cleanUp } from "../../../support/clean-up.ts";
 import { writeConductor } from "../../../support/conductors.ts";
 import { filler, makeHome, ROOT } from "../../../support/home.ts";
