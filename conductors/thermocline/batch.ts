@@ -31,7 +31,7 @@ const SUMMARY_SLACK = 1.25;
 const REASONS = {
 	loose: "the work has moved on",
 	merge: "old groups merge into a coarser one",
-	rewrite: "the record's room is shared out anew",
+	rewrite: "the digests were refitted to the budget",
 	summary: "the summary took too much of the budget",
 };
 
