@@ -78,5 +78,5 @@ function isFirstRun(): boolean {
 function causeOf(error: unknown): string {
 	if (!String(Object(error).code).endsWith("MODULE_NOT_FOUND")) return errorText(error);
 	const folder = fileURLToPath(new URL("..", import.meta.url));
-	return `Its dependencies are missing: run \`npm ci --omit=dev --omit=optional\` in ${folder}, then /reload.`;
+	return `Its dependencies are missing: run \`npm ci --omit=dev --legacy-peer-deps\` in ${folder}, then /reload.`;
 }

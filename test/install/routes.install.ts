@@ -57,8 +57,8 @@ const routes = {
 		const folder = await checkOut(home);
 		await run(home, folder, PI, "install", "./");
 		const { stdout, stderr } = await runPi(home, { extensions: [], args: ["-p", "Hello."] });
-		expect([stdout, stderr]).toEqual(["Done.\n", expect.stringContaining("npm ci --omit=dev --omit=optional")]);
-		await run(home, folder, "npm", "ci", "--omit=dev", "--omit=optional");
+		expect([stdout, stderr]).toEqual(["Done.\n", expect.stringContaining("npm ci --omit=dev --legacy-peer-deps")]);
+		await run(home, folder, "npm", "ci", "--omit=dev", "--legacy-peer-deps");
 		return [folder, folder];
 	},
 	async "a git URL"(home: Home) {
@@ -92,7 +92,9 @@ test.each(Object.keys(routes))(
 		const home = await makeHome();
 		const { provider } = home;
 		const [folder, installed] = await routes[route](home);
-		const sizes = globSync("**/*", { cwd: installed }).map((file) => lstatSync(join(installed, file)).size);
+		// esbuild's program has two names, which share one place on disk.
+		const files = globSync("**/*", { cwd: installed }).map((file) => lstatSync(join(installed, file)));
+		const sizes = new Map(files.map(({ ino, size }) => [ino, size])).values();
 		expect(sizes.reduce((sum, size) => sum + size, 0) / 1e6).toBeLessThan(MAX_INSTALLED_MB);
 
 		const pi = await startPi(home, { extensions: [] });
