@@ -1,6 +1,6 @@
+import { shortCount } from "../protocol/kit/text.ts";
 import type { ConductorHost } from "../runtime/host/conductor-host.ts";
 import type { Session } from "../runtime/session/session.ts";
-import { shortCount } from "../runtime/tree/describe.ts";
 import type { Compaction } from "./compaction/index.ts";
 import { printable } from "./notices.ts";
 import type { PiScope } from "./scope.ts";

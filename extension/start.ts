@@ -1,13 +1,13 @@
 // Builds the parts of Accordion for one pi session, and gives each what it needs.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { plural } from "../protocol/kit/text.ts";
 import { BoundThinking, VOID_THINKING } from "../runtime/bound-thinking.ts";
 import { Engine } from "../runtime/engine.ts";
 import { ConductorHost } from "../runtime/host/conductor-host.ts";
 import { RECALL_NAMES } from "../runtime/recall/tool.ts";
-import { RECORD_TYPE } from "../runtime/session/records.ts";
+import { RECORD_TYPE } from "../runtime/session/journal.ts";
 import { Session } from "../runtime/session/session.ts";
 import { readSettings, type Settings } from "../runtime/settings.ts";
-import { plural } from "../runtime/tree/describe.ts";
 import { announceBatches } from "./batch-line.ts";
 import type { Features } from "./commands/call.ts";
 import { handleCompaction } from "./compaction/index.ts";

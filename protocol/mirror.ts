@@ -53,7 +53,7 @@ export class Mirror extends Outline {
 	runs(): Range[] {
 		const runs: Range[] = [];
 		for (const node of this.#outsideHeldGroups()) {
-			if (node.kind !== "group" && node.blocks.some((block) => this.#isKept(block))) continue;
+			if (node.kind !== "group" && node.blocks.some((block) => this.#mustStayInView(block))) continue;
 			const range = rangeOf(node);
 			const run = runs.at(-1);
 			if (run?.last === range.first - 1) run.last = range.last;
@@ -68,11 +68,11 @@ export class Mirror extends Outline {
 		return this.visible(this.cold).filter((node) => !held.some((group) => contains(group, rangeOf(node))));
 	}
 
-	#isKept(block: Block): boolean {
+	#mustStayInView(block: Block): boolean {
 		return Boolean(holderOf(block, this.steps.length) || (block.protected && block.state !== "folded"));
 	}
 
 	#mayFold(block: Block): boolean {
-		return block.state === "full" && block.tokens > 0 && foldsAlone(block) && !this.#isKept(block);
+		return block.state === "full" && block.tokens > 0 && foldsAlone(block) && !this.#mustStayInView(block);
 	}
 }

@@ -10,7 +10,7 @@ export { composeBriefing, writeAccount } from "./kit/briefing.ts";
 export { fenced } from "./kit/fence.ts";
 export { hitsWithin, isFolded, quoteHits } from "./kit/hits.ts";
 export { namesIn, shortPath } from "./kit/names.ts";
-export { capFor, PROMPT_SHARE, promptAllowances, promptWithin } from "./kit/prompts.ts";
+export { PROMPT_SHARE, promptAllowances, promptWithin } from "./kit/prompts.ts";
 export { argumentsIn, commandOf, stringsIn } from "./kit/record/calls.ts";
 export { attemptOf, outcomeOf, repeats } from "./kit/record/commands.ts";
 export { forEachStep, readRange } from "./kit/record/fetch.ts";
@@ -19,6 +19,7 @@ export { accountOf, foldedByUser, openWork, SessionRecord } from "./kit/record/r
 export { type Sentence, sentencesIn } from "./kit/sentences.ts";
 export { sectionsOf, summarise, textsOf } from "./kit/summary.ts";
 export {
+	capFor,
 	charsFor,
 	clip,
 	digestTokens,

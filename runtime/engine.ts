@@ -2,12 +2,12 @@
 import { BoundThinking } from "./bound-thinking.ts";
 import { FitNotices, suspensionForecast } from "./fit-notices.ts";
 import { withAlternatingRoles } from "./formats/alternation.ts";
-import { nameOf } from "./formats/branch.ts";
+import { modelKey } from "./formats/branch.ts";
 import { isUnsent, type Message, type ModelFacts } from "./formats/messages.ts";
 import { restateUsage } from "./formats/view.ts";
 import { editsForKeptRecalls } from "./recall/tool.ts";
 import { type Failure, Recovery } from "./recovery.ts";
-import type { Choices } from "./session/records.ts";
+import type { Choices } from "./session/journal.ts";
 import type { Session } from "./session/session.ts";
 import { limitsFor, maxRequestTokens, readSettings, type Settings, tokensIn } from "./settings.ts";
 import type { Shed } from "./tree/safety-net/index.ts";
@@ -69,7 +69,7 @@ export interface Prepared {
 export type LimitSource = "session" | "modelOverrides" | "settings" | "default";
 
 /** In the provider's tokens. */
-export interface Limits {
+export interface SourcedLimits {
 	budget: number;
 	tail: number;
 	source: Record<"budget" | "tail", LimitSource>;
@@ -83,7 +83,7 @@ export class Engine {
 	readonly #thinking: BoundThinking;
 	readonly #recovery: Recovery;
 	readonly #notices = new FitNotices();
-	/** The model and the budget of the last request. Conductors act on no other model, and on no lower budget. */
+	/** Those of the last request. After a change of model or a lower budget, conductors pause until the next one. */
 	#tried: { model: string; budget: number } | undefined;
 	#netCount = 0;
 
@@ -106,12 +106,12 @@ export class Engine {
 	}
 
 	/** The limits under these choices of the user's, which are not applied. */
-	limitsWith(choices: Choices = {}): Limits {
+	limitsWith(choices: Choices = {}): SourcedLimits {
 		const { session, settings } = this;
 		const { facts, window, reserve } = this.#options.model();
 		const layers = {
 			session: { ...session.state.choices, ...choices },
-			modelOverrides: settings.modelOverrides.get(nameOf(facts).toLowerCase()) ?? {},
+			modelOverrides: settings.modelOverrides.get(modelKey(facts).toLowerCase()) ?? {},
 			settings,
 		};
 		const sourceOf = (key: "budget" | "tail"): LimitSource =>
@@ -127,7 +127,7 @@ export class Engine {
 		const { facts } = this.#options.model();
 		const { protectedTools, reminders } = this.settings;
 		const { cwd, recallTool } = this.#options;
-		const model = nameOf(facts);
+		const model = modelKey(facts);
 		session.configure({
 			model: facts,
 			protectedTools: protectedTools.length > 0 ? protectedTools : undefined,
@@ -153,7 +153,7 @@ export class Engine {
 		const holds = editsForKeptRecalls(session.tree);
 		if (holds.length > 0) session.propose("agent", holds);
 
-		this.#tried = { model: nameOf(session.branch.model), budget: session.tree.tokenScale.limits.budget };
+		this.#tried = { model: modelKey(session.branch.model), budget: session.tree.tokenScale.limits.budget };
 		this.#conductors.setPaused?.(false);
 		await this.#conductors.consult(options);
 
@@ -164,7 +164,7 @@ export class Engine {
 		this.#recovery.retryBudget = undefined;
 
 		const view = session.request();
-		this.#thinking.noteRequest(nameOf(session.branch.model), view);
+		this.#thinking.noteRequest(modelKey(session.branch.model), view);
 		return { messages: this.#adapt(view), shed, notices };
 	}
 
@@ -194,7 +194,7 @@ export class Engine {
 		const { tree, branch } = this.session;
 		const { model } = branch;
 		const isStrict = this.#recovery.isStrictAboutRoles;
-		const sendable = this.#thinking.sendable(nameOf(model), view);
+		const sendable = this.#thinking.sendable(modelKey(model), view);
 		const messages = sendable.map((message) => (message.role === "assistant" ? { ...message } : message));
 		restateUsage(tree, messages);
 		const { api } = this.#options.model();
@@ -210,7 +210,7 @@ export class Engine {
 	/** Whether the view holds steps from before a checkpoint, which pi's own compaction cannot take out. */
 	get #holdsStepsThatPiLacks(): boolean {
 		const { tree, state } = this.session;
-		return tree.visible({ first: 1, last: state.keptFrom - 1 }).some((node) => node.kind !== "group");
+		return tree.visible({ first: 1, last: state.firstStepInPi - 1 }).some((node) => node.kind !== "group");
 	}
 
 	/** With no conductor, pi's compaction keeps the window, and the safety net acts only where that cannot. */

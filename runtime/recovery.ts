@@ -1,7 +1,7 @@
 // How the next request changes after a provider has failed to answer one.
 import type { BoundThinking } from "./bound-thinking.ts";
 import { isKnownAsStrict } from "./formats/alternation.ts";
-import { nameOf } from "./formats/branch.ts";
+import { modelKey } from "./formats/branch.ts";
 import { firstTimeCheck } from "./once.ts";
 import type { Session } from "./session/session.ts";
 import { REPLY_ROOM } from "./settings.ts";
@@ -50,13 +50,13 @@ export class Recovery {
 	/** Whether the model's chat template refuses a digest that follows a tool result. */
 	get isStrictAboutRoles(): boolean {
 		const { model } = this.#session.branch;
-		return this.#strictModels.has(nameOf(model)) || isKnownAsStrict(model);
+		return this.#strictModels.has(modelKey(model)) || isKnownAsStrict(model);
 	}
 
 	/** Returns what to tell the user if the request is worth making again, and otherwise nothing. */
 	after(failure: Failure, { window, mayFold }: { window: number; mayFold: boolean }): string[] | undefined {
 		const session = this.#session;
-		const model = nameOf(session.branch.model);
+		const model = modelKey(session.branch.model);
 		switch (failure.kind) {
 			case "too-long":
 				return mayFold ? this.#lowerBudget() : undefined;

@@ -7,18 +7,21 @@ import { notesTokens } from "./notes.ts";
 /** For a model without prices, these proportions stand in. On a local server they are a matter of time. */
 const USUAL_PRICES: Prices = { input: 1, output: 0, cacheRead: 0.1, cacheWrite: 1.25, tiers: [] };
 /** A batch also drops reasoning and detail, so reading must have cost this multiple of what the batch costs. */
-const RELUCTANCE = { priced: 1.3, unpriced: 2.5 };
+const COST_MULTIPLE = { priced: 1.3, unpriced: 2.5 };
 /** From this share of the budget a batch is due whatever it costs, so that it lands before a request must wait. */
 const FORCE_AT_SHARE = 0.99;
-/** An early batch frees at least this multiple of its digests, or of this share of the budget. */
+/** An early batch must free `factor` times its digests. Small digests count as the lesser of the other two sizes. */
 const MIN_GAIN = { factor: 1.25, budgetShare: 0.15, tokens: 10_000 };
 /** Early batches are at least this many requests apart, even where they cost nothing. */
 const MIN_REQUESTS = 30;
 /** A forced batch frees at least this share of the budget, or it would come again at once. */
-const MIN_RELIEF = 0.04;
+const MIN_FREED_SHARE = 0.04;
 /** About how much of newly folded steps their digest keeps. */
 const KEPT_SHARE = 0.25;
-/** A batch is near at this urgency, or when this share of the tail is all the room that is left. */
+/**
+ * Urgency is the progress towards the least-met of the cost, the gain and the spacing above; at 1 a batch is due. It is
+ * near at this urgency, or when this share of the tail is all the room that is left.
+ */
 const NEAR = { urgency: 0.85, tailShare: 0.55 };
 /** From this urgency, a batch is brought forward to a request that misses the cache anyway. */
 const URGENCY_AT_MISS = 0.5;
@@ -40,7 +43,7 @@ export class BatchTrigger {
 		const { tokens, budget, sent, tail, scale } = tree.totals;
 		const prices = known ?? USUAL_PRICES;
 		const { cacheRead, cacheWrite, output } = prices.tiers.findLast(({ above }) => tokens * scale > above) ?? prices;
-		// Another model's money says nothing of this one's.
+		// A cost at other prices cannot be compared with what a batch costs now.
 		if (JSON.stringify(prices) !== this.#prices) this.#costSoFar = 0;
 		this.#prices = JSON.stringify(prices);
 
@@ -51,7 +54,7 @@ export class BatchTrigger {
 			this.#requests++;
 		}
 		this.#sent = sent;
-		if (tokens <= budget && gain < budget * MIN_RELIEF) return "none";
+		if (tokens <= budget && gain < budget * MIN_FREED_SHARE) return "none";
 
 		const tier = prices.tiers.find(
 			({ above, cacheRead }) => cacheRead > prices.cacheRead && after * scale < above * TIER_SHARE,
@@ -60,7 +63,7 @@ export class BatchTrigger {
 		const batchCost =
 			after * (cacheWrite - cacheRead) + (notes && known ? tokens * cacheRead + notesTokens(tree) * output : 0);
 		const urgency = Math.min(
-			batchCost > 0 ? this.#costSoFar / (batchCost * RELUCTANCE[known ? "priced" : "unpriced"]) : 1,
+			batchCost > 0 ? this.#costSoFar / (batchCost * COST_MULTIPLE[known ? "priced" : "unpriced"]) : 1,
 			gain / (Math.max(digests, Math.min(budget * MIN_GAIN.budgetShare, MIN_GAIN.tokens)) * MIN_GAIN.factor),
 			this.#requests / MIN_REQUESTS,
 		);

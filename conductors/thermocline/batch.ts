@@ -65,7 +65,7 @@ export async function planBatch(host: Host, memory: SessionMemory, notes: string
 		tokens += size - tree.sizeIn(range);
 		return true;
 	};
-	// The state follows the last part of the record that is large enough to take it.
+	// What is open, the notes and the files are appended to the newest digest that has room for them.
 	for (const [index, range] of [...ranges.entries()].reverse()) {
 		const record = recordOf(range);
 		const reason = old[index] ? REASONS.rewrite : tree.coverOf(range.first) ? REASONS.merge : REASONS.loose;

@@ -5,7 +5,7 @@ import { SessionMemory } from "../shared/session-memory.ts";
 import { planMiddle } from "./middle.ts";
 
 /** The share of the budget that a request fills after a batch. */
-const LOW_WATER = 0.72;
+const TARGET_SHARE = 0.72;
 /** The shares of the room beside the tail that the distant panel takes: as a rule, and with long prompts. */
 const DISTANT = { share: 0.6, most: 0.9 };
 /** From this share on, skeletons for a panel of that share are made ahead, so that the batch itself is quick. */
@@ -25,7 +25,7 @@ export default defineConductor({
 		if (tree.tokens <= budget * FOLD_AT_SHARE) return planMiddle(host, budget * PREPARED_SHARE).then(() => []);
 
 		const groupable = tree.runs().reduce((sum, run) => sum + tree.sizeIn(run), 0);
-		const room = Math.max(0, budget * LOW_WATER - (tree.tokens - groupable));
+		const room = Math.max(0, budget * TARGET_SHARE - (tree.tokens - groupable));
 		const middle = await planMiddle(host, room * (1 - DISTANT.share));
 		const runs = runsUpTo(tree, middle.first - 1).flatMap((run) => rangesWithout(tree, run, isSummary));
 		const largest = runs.toSorted((a, b) => tree.sizeIn(b) - tree.sizeIn(a))[0];

@@ -1,7 +1,7 @@
+import { plural, shortCount } from "../../protocol/kit/text.ts";
 import type { Supervisor } from "../../runtime/host/supervisor.ts";
 import { sourceOf } from "../../runtime/map/server/controls.ts";
 import { dollars, listOf, sizerOf } from "../../runtime/map/shared/words.ts";
-import { plural, shortCount } from "../../runtime/tree/describe.ts";
 import { notesStatus } from "../model-calls/notes.ts";
 import type { Call } from "./call.ts";
 

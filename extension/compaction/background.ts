@@ -138,7 +138,7 @@ export class BackgroundCompaction {
 		const scope = this.#scope;
 		const { branch, state } = this.#session;
 		const summary = this.#unreported;
-		if (!summary || branch.items[state.firstKept]?.entryId !== summary.compaction.firstKeptEntryId) return;
+		if (!summary || branch.items[state.firstItemInPi]?.entryId !== summary.compaction.firstKeptEntryId) return;
 		this.#unreported = undefined;
 		// The terminal is about to be cleared for the compaction.
 		if (scope.ctx.mode === "tui") setImmediate(() => scope.tell(summary.report));

@@ -32,7 +32,7 @@ export function nextCheckpoint(scope: PiScope, engine: Engine): Checkpoint | und
 	// pi also refuses `/compact` unless it has a whole step before the one in which its recent tokens begin.
 	const enough = Math.max(1, firstWithin(branch, keepRecentTokens) - 2);
 	const hasRoom = historyTokens(branch, enough) < (engine.window - reserveTokens) * KEPT_SHARE;
-	return checkpointOf(branch, state.keptFrom, engine.window, hasRoom ? enough : undefined);
+	return checkpointOf(branch, state.firstStepInPi, engine.window, hasRoom ? enough : undefined);
 }
 
 /** Writes a checkpoint whenever pi's own history is about to outgrow the window. */
@@ -41,7 +41,7 @@ export function writeCheckpoints(scope: PiScope, engine: Engine, host: Conductor
 	const { session } = engine;
 	// With no conductor, pi's own compaction comes first, and the history outgrows the window only through folds.
 	const isPast = (share: number): boolean =>
-		historyTokens(session.branch, session.state.keptFrom) > engine.window * (host.chosen.length > 0 ? share : 1);
+		historyTokens(session.branch, session.state.firstStepInPi) > engine.window * (host.chosen.length > 0 ? share : 1);
 
 	const write = ({ entries, toolResults, outcome }: TurnEndEvent): BoundaryResult | undefined => {
 		turnEnd.disarm();

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { hitsWithin, quoteHits } from "../../protocol/kit/hits.ts";
+import { plural } from "../../protocol/kit/text.ts";
 import type { Hit } from "../../protocol/search.ts";
 import { readSessionFile } from "../../runtime/formats/session-file.ts";
 import { type Recalled, type RecallRequest, recall } from "../../runtime/recall/recall.ts";
@@ -9,7 +10,6 @@ import { search } from "../../runtime/recall/search.ts";
 import { partialNote, searchPageTokens } from "../../runtime/recall/search-answer.ts";
 import { MemoryLog } from "../../runtime/session/log.ts";
 import { Session } from "../../runtime/session/session.ts";
-import { plural } from "../../runtime/tree/describe.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";
 import { errorText } from "../notices.ts";
 import { type Parent, parentsOf } from "./parents.ts";

@@ -7,7 +7,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../runtime/formats/messages.ts";
 import { carryOver, type Handoff } from "../../runtime/session/handoff.ts";
-import { RECORD_TYPE } from "../../runtime/session/records.ts";
+import { RECORD_TYPE } from "../../runtime/session/journal.ts";
 import { Session } from "../../runtime/session/session.ts";
 import type { Settings } from "../../runtime/settings.ts";
 import { errorText, tellUser } from "../notices.ts";

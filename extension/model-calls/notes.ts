@@ -1,8 +1,7 @@
 // Notes in a running pi: the calls that `NotesWriter` needs, and the line in `/accordion status`.
-import { estimateTokens } from "../../protocol/kit/text.ts";
+import { estimateTokens, plural } from "../../protocol/kit/text.ts";
 import { NOTES_USAGE, NotesRefused, NotesWriter, type SessionModel } from "../../runtime/host/notes.ts";
 import type { Session } from "../../runtime/session/session.ts";
-import { plural } from "../../runtime/tree/describe.ts";
 import type { BackgroundPolicy } from "../compaction/policy.ts";
 import { answeringModel, type Model, windowOf } from "../model-facts.ts";
 import type { PiScope } from "../scope.ts";

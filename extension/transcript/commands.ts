@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { plural } from "../../runtime/tree/describe.ts";
+import { plural } from "../../protocol/kit/text.ts";
 import { errorText, tellUser } from "../notices.ts";
 import { isCount, readConfig, saveConfig } from "./config.ts";
 import { redrawTranscript } from "./patches.ts";

@@ -72,5 +72,3 @@ export function promptsWithin(texts: string[], allowance: number): (string | und
 		return tokens === undefined ? undefined : promptWithin(text, tokens + pasteCap);
 	});
 }
-
-export { capFor };

@@ -32,6 +32,12 @@ export function sliceWhole(text: string, start: number, end: number = text.lengt
 export const plural = (count: number, noun: string): string =>
 	`${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** 950, 9.5k, 95k, 1.25M. */
+export function shortCount(tokens: number): string {
+	if (tokens >= 999_500) return `${Number((tokens / 1e6).toPrecision(3))}M`;
+	return tokens < 1000 ? String(tokens) : `${Number((tokens / 1000).toFixed(tokens < 10_000 ? 1 : 0))}k`;
+}
+
 export const clip = (text: string, chars: number): string =>
 	text.length <= chars ? text : `${sliceWhole(text, 0, Math.max(0, chars - 1))}…`;
 

@@ -33,7 +33,7 @@ export interface BranchOptions {
 	recallTool?: string;
 }
 
-export const nameOf = (model: ModelFacts | undefined): string => (model ? `${model.provider}/${model.id}` : "");
+export const modelKey = (model: ModelFacts | undefined): string => (model ? `${model.provider}/${model.id}` : "");
 
 /**
  * A session's messages laid out as a tree. Step numbers are stored in sessions, so their rule is fixed: every message

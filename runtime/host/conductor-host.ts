@@ -123,13 +123,16 @@ export class ConductorHost extends EventEmitter<{ change: [] }> {
 		const awaited = this.attached.flatMap((supervisor): Promise<unknown>[] => {
 			const need = needOf(supervisor.found.manifest, this.#session.tree, outlook);
 			if (!need && supervisor.report.state === "waiting") return [];
-			const landing = supervisor.landing ? [endsWithin(supervisor.landing, waitMs ?? WAITS.folds.ms, signal)] : [];
+			const partlyApplied = supervisor.partlyApplied
+				? [endsWithin(supervisor.partlyApplied, waitMs ?? WAITS.folds.ms, signal)]
+				: [];
 			if (need && need !== "running") {
 				const ms = waitMs ?? WAITS[need].ms;
-				if (supervisor.backlog <= ms * STEPS_PER_MS) return [...landing, supervisor.conductWithin(need, ms, signal)];
+				if (supervisor.backlog <= ms * STEPS_PER_MS)
+					return [...partlyApplied, supervisor.conductWithin(need, ms, signal)];
 			}
 			void supervisor.conduct();
-			return landing;
+			return partlyApplied;
 		});
 		if (awaited.length > 0) await Promise.all(awaited);
 		this.#isCacheMiss = false;

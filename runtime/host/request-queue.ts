@@ -30,7 +30,7 @@ export class RequestQueue {
 	readonly #work = new TokenBucket(WORK.burst, WORK.perSecond);
 	readonly #queue = pLimit(1);
 	/** Set while a proposal that was too large for one slice is partly applied. */
-	landing: Promise<unknown> | undefined;
+	partlyApplied: Promise<unknown> | undefined;
 
 	constructor(child: Child, session: Session, actor: Actor) {
 		this.#child = child;
@@ -60,12 +60,12 @@ export class RequestQueue {
 				tokens = judged.tokens;
 				if (verdicts.length === edits.length) break;
 				if (dryRun) throw new Error(`a dry run may take ${SLICE_MS.dryRun} ms; try ${verdicts.length} edits or fewer`);
-				this.landing = outcome;
+				this.partlyApplied = outcome;
 				await slice.next(this.#child.signal, PAUSE_MS);
 			}
 			return { verdicts, tokens, before };
 		}).finally(() => {
-			this.landing = undefined;
+			this.partlyApplied = undefined;
 		});
 		return outcome;
 	}

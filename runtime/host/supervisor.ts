@@ -80,8 +80,8 @@ export class Supervisor extends EventEmitter<{ change: [] }> {
 	}
 
 	/** Set while one of its large proposals is partly applied. */
-	get landing(): Promise<unknown> | undefined {
-		return this.#connection?.requests.landing;
+	get partlyApplied(): Promise<unknown> | undefined {
+		return this.#connection?.requests.partlyApplied;
 	}
 
 	/** Starts the child once, sending it no diff. Rejects with the cause, which the caller tells the user. */

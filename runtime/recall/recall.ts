@@ -1,7 +1,7 @@
 import { type Address, parseId } from "../../protocol/ids.ts";
-import { charsFor, sliceWhole } from "../../protocol/kit/text.ts";
+import { charsFor, plural, sliceWhole } from "../../protocol/kit/text.ts";
 import type { MessageOf } from "../formats/messages.ts";
-import { countLines, firstLineOf, plural, titleOf, transcriptOf } from "../tree/describe.ts";
+import { countLines, firstLineOf, titleOf, transcriptOf } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
 import { listingOf } from "./listing.ts";
 import { searchAnswer } from "./search-answer.ts";

@@ -1,10 +1,9 @@
 // What `recall` answers to a query.
 import type { Address } from "../../protocol/ids.ts";
 import { hitsWithin, isFolded, quoteHits } from "../../protocol/kit/hits.ts";
-import { oneLine } from "../../protocol/kit/text.ts";
+import { oneLine, plural } from "../../protocol/kit/text.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import type { Hit } from "../../protocol/search.ts";
-import { plural } from "../tree/describe.ts";
 import type { Tree } from "../tree/tree.ts";
 import { parseQuery } from "./query.ts";
 import { search } from "./search.ts";

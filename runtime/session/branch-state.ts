@@ -1,7 +1,7 @@
 import { stepNumber } from "../../protocol/ids.ts";
 import type { Actor } from "../../protocol/nodes.ts";
 import { isBlock } from "../../protocol/outline.ts";
-import { Branch, type BranchOptions, nameOf } from "../formats/branch.ts";
+import { Branch, type BranchOptions, modelKey } from "../formats/branch.ts";
 import { noAdditions, removalsIn } from "../formats/hook-output.ts";
 import { type Entry, type Message, messageOf } from "../formats/messages.ts";
 import { overheadOf } from "../formats/view.ts";
@@ -12,7 +12,7 @@ import { lasting, Redactions, type Removal, removalBetween } from "../tree/redac
 import type { Limits } from "../tree/token-scale.ts";
 import { isCheckpoint } from "./checkpoint-tag.ts";
 import { upgradeChanges } from "./format-1.ts";
-import { type Body, type Choices, RECORD_TYPE, readRecord, type Unreadable } from "./records.ts";
+import { type Body, type Choices, RECORD_TYPE, readRecord, type Unreadable } from "./journal.ts";
 
 const UNDO_DEPTH = 100;
 const UNDOABLE_CHOICES = ["budget", "tail", "keep"] as const;
@@ -35,7 +35,7 @@ export class BranchState {
 	readonly undoable: Undoable[] = [];
 	readonly skipped: Record<Unreadable, number> = { damaged: 0, newer: 0 };
 	/** The index of the first item that pi still projects. */
-	firstKept = 0;
+	firstItemInPi = 0;
 	/** The newest compaction's summary as it is sent, while pi projects it and no checkpoint has followed. */
 	summary: string | undefined;
 	/** How many steps the entries show to be screened or sealed. The tree may know of more, but a resume would not. */
@@ -55,8 +55,8 @@ export class BranchState {
 	}
 
 	/** The first step that pi still projects. */
-	get keptFrom(): number {
-		return this.branch.items[this.firstKept]?.step ?? this.branch.tree.steps.length + 1;
+	get firstStepInPi(): number {
+		return this.branch.items[this.firstItemInPi]?.step ?? this.branch.tree.steps.length + 1;
 	}
 
 	read(entry: Entry): void {
@@ -114,7 +114,7 @@ export class BranchState {
 				this.recordedLimits = { budget: body.budget, tail: body.tail };
 				return;
 			case "refused":
-				if (body.model !== nameOf(branch.model)) return;
+				if (body.model !== modelKey(branch.model)) return;
 				if (body.ceiling) tree.tokenScale.lowerTo(body.ceiling);
 				this.maxImages = body.maxImages ?? this.maxImages;
 				return;
@@ -170,15 +170,15 @@ export class BranchState {
 	#compact(entry: Extract<Entry, { type: "compaction" }>): void {
 		const { items, tree } = this.branch;
 		// pi keeps nothing when the id is not on the branch.
-		this.firstKept = this.#itemCounts[this.#entryIds.lastIndexOf(entry.firstKeptEntryId)] ?? items.length;
-		this.summary = isCheckpoint(entry) || this.keptFrom === 1 ? undefined : String(entry.summary ?? "");
-		const unscreened = { first: this.recordedScreened + 1, last: this.keptFrom - 1 };
+		this.firstItemInPi = this.#itemCounts[this.#entryIds.lastIndexOf(entry.firstKeptEntryId)] ?? items.length;
+		this.summary = isCheckpoint(entry) || this.firstStepInPi === 1 ? undefined : String(entry.summary ?? "");
+		const unscreened = { first: this.recordedScreened + 1, last: this.firstStepInPi - 1 };
 		this.recordedScreened = Math.max(this.recordedScreened, unscreened.last);
 		// A checkpoint hides no step that the hooks have not seen.
 		if (this.summary === undefined) return;
 		tree.seal(unscreened);
 		const draft = new Draft(tree);
-		foldCompaction(draft, this.keptFrom - 1, this.summary);
+		foldCompaction(draft, this.firstStepInPi - 1, this.summary);
 		this.remember("compaction", draft);
 	}
 

@@ -26,7 +26,7 @@ export interface NewSession {
 }
 
 /** A suspended pin counts, and so does a protected result that only the safety net has folded. */
-function isKept(tree: Tree, step: Step): boolean {
+function movesAlong(tree: Tree, step: Step): boolean {
 	const isCovered = tree.coverOf(stepNumber(step)) !== undefined;
 	const isInstruction = (block: Block): boolean => block.by === "net" || (block.state === "full" && !isCovered);
 	return step.blocks.some(
@@ -42,7 +42,7 @@ export function carryOver(from: Session, { briefing, keepFrom }: Handoff, target
 	const { tree, branch } = from;
 	const { session, append, parent, details } = target;
 	const moved = tree.steps.filter(
-		(step) => !step.blocks.some(isBriefing) && (stepNumber(step) >= keepFrom || isKept(tree, step)),
+		(step) => !step.blocks.some(isBriefing) && (stepNumber(step) >= keepFrom || movesAlong(tree, step)),
 	);
 	const movedIds = new Set(moved.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
 	const typed = [...tree.marks].flatMap(([id, mark]) =>

@@ -3,7 +3,7 @@ import type { Block, Group } from "../../protocol/nodes.ts";
 import { digestText } from "../formats/view.ts";
 import { Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
 import { looseBlocks } from "../tree/safety-net/folds.ts";
-import { type Journal, learn } from "./screening.ts";
+import { type BranchWriter, learn } from "./screening.ts";
 
 /** The full text of folded blocks. */
 export interface FoldedTexts {
@@ -19,13 +19,13 @@ const OWN_TAG = /\[(folded s|accordion reminder)/;
 
 /** For one kind of hook that runs after Accordion's, on one branch. */
 export class LateScreening {
-	readonly #journal: Journal;
+	readonly #journal: BranchWriter;
 	/** How many steps the hooks have seen in full. */
 	#seen = 0;
 	/** The strings of the last call of `takeEdits`. A hook makes the same edits in each request. */
 	#knownEdits = new Map<string, string>();
 
-	constructor(journal: Journal) {
+	constructor(journal: BranchWriter) {
 		this.#journal = journal;
 	}
 

@@ -1,5 +1,5 @@
 import type { Entry } from "../formats/messages.ts";
-import { RECORD_TYPE } from "./records.ts";
+import { RECORD_TYPE } from "./journal.ts";
 
 /** A session's entries, as pi's session manager gives them. */
 export interface Log {

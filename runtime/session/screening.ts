@@ -16,10 +16,10 @@ import type { Message } from "../formats/messages.ts";
 import { digestText, keptText, ownTextsIn } from "../formats/view.ts";
 import { lasting, Redactions, type Removal, removalBetween } from "../tree/redactions.ts";
 import type { BranchState } from "./branch-state.ts";
-import type { Body } from "./records.ts";
+import type { Body } from "./journal.ts";
 
 /** A session's hold on one branch. Once the session has left that branch, `perform` does nothing. */
-export interface Journal {
+export interface BranchWriter {
 	state: BranchState;
 	/** Stores a record and applies it. */
 	perform(body: Body): void;
@@ -28,7 +28,7 @@ export interface Journal {
 }
 
 /** Records what a hook took out of a text that is no block's, unless that is known. */
-export function learn({ state, perform }: Journal, { passages, words, mask }: Removal): void {
+export function learn({ state, perform }: BranchWriter, { passages, words, mask }: Removal): void {
 	const removal = { passages, words, mask };
 	if (!state.branch.tree.redactions.includes(lasting(removal))) perform({ kind: "redaction", removal });
 }
@@ -51,13 +51,13 @@ export interface ExtraOptions {
 export class Screening {
 	/** What the hooks add to the coming request. */
 	additions: Additions = noAdditions();
-	readonly #journal: Journal;
+	readonly #journal: BranchWriter;
 	/** What `extraMessages` last gave out. */
 	#out = noExtras();
 	/** The items and texts that the hooks have had for the coming request, beyond pi's own messages. */
 	#shown = new Set<Item | string>();
 
-	constructor(journal: Journal) {
+	constructor(journal: BranchWriter) {
 		this.#journal = journal;
 	}
 
@@ -66,15 +66,15 @@ export class Screening {
 	 * newest compaction or checkpoint.
 	 */
 	extraMessages({ onlyNew = false, hooks = [] }: ExtraOptions = {}): Message[] {
-		const { branch, firstKept, knownHooks } = this.#journal.state;
+		const { branch, firstItemInPi, knownHooks } = this.#journal.state;
 		const { tree } = branch;
 		const isWanted = (each: Item | string): boolean => !onlyNew || !this.#shown.has(each);
 		const hasNewHook = hooks.some((name) => !knownHooks.has(name));
 		const older = hasNewHook
-			? branch.items.slice(0, firstKept).filter(({ step }) => !tree.coverOf(step) || tree.mayRead(step, "digest"))
+			? branch.items.slice(0, firstItemInPi).filter(({ step }) => !tree.coverOf(step) || tree.mayRead(step, "digest"))
 			: this.#olderSteps().flatMap((step) => branch.itemsIn(step));
 		// A result that came late belongs to an older step, and pi has it all the same.
-		const projected = new Set(older.length > 0 ? branch.items.slice(firstKept) : []);
+		const projected = new Set(older.length > 0 ? branch.items.slice(firstItemInPi) : []);
 		const items = older.filter((item) => item.stored && !projected.has(item) && isWanted(item));
 		const groups = tree.visible().filter((node) => node.kind === "group");
 		const ownMessages = new Set([keptText(branch.kept), ...groups.map((group) => digestText(tree, group))]);
@@ -87,10 +87,10 @@ export class Screening {
 
 	/** Takes in what the hooks made of pi's messages and of the extra ones. Without any, there are no hooks. */
 	takeOutput(messages: Message[] | undefined): void {
-		const { branch, firstKept } = this.#journal.state;
+		const { branch, firstItemInPi } = this.#journal.state;
 		this.#shown = new Set();
 		if (messages) {
-			const output = this.#reconcile(messages, branch.items.slice(firstKept));
+			const output = this.#reconcile(messages, branch.items.slice(firstItemInPi));
 			const { summary } = this.#journal.state;
 			if (summary && output.summary !== summary) this.#journal.perform({ kind: "summary", summary: output.summary });
 			this.additions = output.additions;
@@ -111,12 +111,12 @@ export class Screening {
 	#reconcile(messages: Message[], projected: Item[]): HookOutput {
 		const { items, texts, hooks } = this.#out;
 		this.#out = noExtras();
-		const { branch, firstKept, keptFrom } = this.#journal.state;
-		const given = { items: items.concat(projected), texts, hasSummary: firstKept > 0 };
+		const { branch, firstItemInPi, firstStepInPi } = this.#journal.state;
+		const given = { items: items.concat(projected), texts, hasSummary: firstItemInPi > 0 };
 		const output = reconcileHookOutput(branch, given, messages);
 		for (const [item, message] of output.revised) {
 			// A folded older step is shown only to be redacted. A hook that drops old messages must not erase it.
-			const isShownOnly = item.step < keptFrom && branch.tree.coverOf(item.step);
+			const isShownOnly = item.step < firstStepInPi && branch.tree.coverOf(item.step);
 			if (!isShownOnly || (message && losesContent(item.stored as Message, message))) this.#revise(item, message);
 		}
 		for (const [text, sent] of output.editedTexts) {
@@ -145,9 +145,9 @@ export class Screening {
 
 	/** The steps before pi's history that no group covers. */
 	#olderSteps(): number[] {
-		const { branch, keptFrom } = this.#journal.state;
+		const { branch, firstStepInPi } = this.#journal.state;
 		const steps: number[] = [];
-		for (let step = 1; step < keptFrom; step++) {
+		for (let step = 1; step < firstStepInPi; step++) {
 			const cover = branch.tree.coverOf(step);
 			if (cover) step = cover.last;
 			else steps.push(step);

@@ -3,7 +3,7 @@ import type { Edit, Outcome } from "../../protocol/edits.ts";
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Actor } from "../../protocol/nodes.ts";
 import { sizeOf } from "../../protocol/outline.ts";
-import { type Branch, type BranchOptions, nameOf } from "../formats/branch.ts";
+import { type Branch, type BranchOptions, modelKey } from "../formats/branch.ts";
 import type { Entry, Message } from "../formats/messages.ts";
 import { overheadOf, viewOf } from "../formats/view.ts";
 import { Draft } from "../tree/draft.ts";
@@ -14,10 +14,10 @@ import { type Fit, fitRequest } from "../tree/safety-net/index.ts";
 import type { Limits } from "../tree/token-scale.ts";
 import type { Tree, WritableTree } from "../tree/tree.ts";
 import { BranchState } from "./branch-state.ts";
+import { type Body, type Choices, FORMAT } from "./journal.ts";
 import { LateScreening } from "./late-screening.ts";
 import type { Log } from "./log.ts";
-import { type Body, type Choices, FORMAT } from "./records.ts";
-import { type Journal, Screening } from "./screening.ts";
+import { type BranchWriter, Screening } from "./screening.ts";
 
 /** The most that the user's kept sentences may take, in estimated tokens. */
 const KEPT_TOKENS = 2000;
@@ -188,7 +188,7 @@ export class Session extends EventEmitter<Events> {
 		this.catchUp();
 		const { tokenScale, overhead } = this.#tree;
 		const ceiling = tokenScale.ceilingBelow(this.#requestTokens ?? 0, overhead);
-		if (ceiling) this.#perform({ kind: "refused", model: nameOf(this.branch.model), ceiling });
+		if (ceiling) this.#perform({ kind: "refused", model: modelKey(this.branch.model), ceiling });
 		return ceiling !== undefined;
 	}
 
@@ -197,7 +197,7 @@ export class Session extends EventEmitter<Events> {
 		this.catchUp();
 		const { length } = sentImages(this.#tree);
 		const maxImages = stated !== undefined && stated < length ? stated : Math.floor(length / 2);
-		if (length > 0) this.#perform({ kind: "refused", model: nameOf(this.branch.model), maxImages });
+		if (length > 0) this.#perform({ kind: "refused", model: modelKey(this.branch.model), maxImages });
 		return length > 0;
 	}
 
@@ -288,7 +288,7 @@ export class Session extends EventEmitter<Events> {
 		this.#changed();
 	}
 
-	#journal(): Journal {
+	#journal(): BranchWriter {
 		const state = this.#state;
 		const perform = (body: Body): void => {
 			this.catchUp();

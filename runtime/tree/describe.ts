@@ -17,14 +17,6 @@ export function countLines(text: string): number {
 	return lines;
 }
 
-export { plural };
-
-/** 950, 9.5k, 95k, 1.25M. */
-export function shortCount(tokens: number): string {
-	if (tokens >= 999_500) return `${Number((tokens / 1e6).toPrecision(3))}M`;
-	return tokens < 1000 ? String(tokens) : `${Number((tokens / 1000).toFixed(tokens < 10_000 ? 1 : 0))}k`;
-}
-
 /** What a block is: `read src/a.ts`, `prompt`. */
 export function titleOf(tree: Outline, block: Block): string {
 	const { tool, label } = tree.callOf(block) ?? block;

@@ -61,7 +61,7 @@ export function notHeld(tree: Tree, actor: Actor, id: string): Ruling {
 	return rankOf(holder) > rankOf(actor) ? refuse("held", `the ${holder} holds ${id} open`) : undefined;
 }
 
-/** Conductors may group over a suspended pin, since their groups are cut when it returns. The user's would be too. */
+/** Only conductors may group over a suspended pin, since the group is split when the pin returns. */
 export function noSuspendedPin(tree: Tree, actor: Actor, range: Range): Ruling {
 	const pin = outranksConductors(actor) && tree.suspended.find((id) => contains(range, parseId(id) ?? range));
 	return pin ? notHeld(tree, actor, pin) : undefined;

@@ -34,7 +34,7 @@ export class TextReader extends Outline {
 	readonly sealed: Range[] = [];
 	/** Each compaction's summary of the steps from 1 to `last`, oldest first. They outlast their groups. */
 	readonly summaries: { last: number; text: string }[] = [];
-	/** The id of each step and group that changed, in order. A revision is a length of this list. */
+	/** The id of each step and group that changed, in order. A diff's `revision` is a position in this list. */
 	readonly changeLog: string[] = [];
 	/** What hooks have taken out of text that could be quoted before. No later digest or reminder may hold it. */
 	readonly redactions = new Redactions();

@@ -7,7 +7,7 @@ const TRUSTED_JUMP = { usual: 1.35, newText: 2 };
 const MIN_ROOM = 1500;
 /** After a refusal the budget is this share of the refused request, but leaves the conversation `minRoom`. */
 const CEILING = { share: 0.7, minRoom: 4000 };
-/** For how many replies a ceiling holds: after a doubtful refusal, after a first one, and as a factor for each repeat. */
+/** How many replies a lowered budget lasts. Each repeated refusal multiplies that by `growth`. */
 const CEILING_REPLIES = { doubtful: 1, first: 25, growth: 4 };
 /** A refusal of a request under this share of the budget is doubtful. */
 const DOUBTFUL_SHARE = 0.25;

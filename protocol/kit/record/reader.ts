@@ -37,7 +37,7 @@ const TOOL_ERROR =
 const SEARCH_TOOL = /^(?:grep|glob|find|ls)$/i;
 
 /** A prompt, an answer given through a tool, or an extension's message that started a run. */
-export interface Request {
+export interface UserInput {
 	kind: "prompt" | "answer" | "goal";
 	block: Block;
 	step: number;
@@ -97,7 +97,7 @@ export class RecordReader {
 	readonly maker = new ExcerptMaker();
 	readonly tasks = new TaskList();
 	readonly files = new FileList();
-	readonly requests: Request[] = [];
+	readonly inputs: UserInput[] = [];
 	/** Commands that failed, and have not passed since. */
 	failures: Failure[] = [];
 	/** In the order of the session. */
@@ -122,7 +122,7 @@ export class RecordReader {
 			const call = tree.callOf(block);
 			if (block.kind === "text" || block.kind === "thinking") this.#readSaid(step, block, text(block), afterFailure);
 			else if (block.tokens === 0 && step.kind !== "prompt") continue;
-			else if (block.kind === "prompt") this.#request("prompt", block, text(block));
+			else if (block.kind === "prompt") this.#addInput("prompt", block, text(block));
 			else if (block.kind === "note") this.#readNote(tree, block, text(block));
 			else if (block.kind === "shell")
 				this.#readCommand("user ran", block, block.label ?? "", text(block).replace(/^.*\n?/, ""));
@@ -154,15 +154,15 @@ export class RecordReader {
 		const excerpts = this.#say(block, kind === "thinking" ? "agent, thinking" : "agent", kind, text, { afterFailure });
 		if (kind !== "answer" || excerpts.length === 0) return;
 		this.#answer = excerpts;
-		const request = this.requests.findLast(({ kind }) => kind !== "answer");
-		if (request)
-			request.outcome = excerpts.find(({ shape, text }) => (shape === "prose" || shape === "item") && !leadsIn(text));
+		const input = this.inputs.findLast(({ kind }) => kind !== "answer");
+		if (input)
+			input.outcome = excerpts.find(({ shape, text }) => (shape === "prose" || shape === "item") && !leadsIn(text));
 	}
 
-	#request(kind: Request["kind"], block: Block, text: string, asked?: Asked): void {
+	#addInput(kind: UserInput["kind"], block: Block, text: string, asked?: Asked): void {
 		const after = this.#answer;
 		const closing = closingOf(after);
-		this.requests.push({ kind, block, step: this.last, order: this.maker.next(), text, asked, after, closing });
+		this.inputs.push({ kind, block, step: this.last, order: this.maker.next(), text, asked, after, closing });
 		this.#answer = [];
 	}
 
@@ -175,10 +175,10 @@ export class RecordReader {
 		const before = beside(-1);
 		const startsRun = (!before || isAnswer(before)) && beside(1)?.kind !== "prompt" && block.label !== "summary";
 		if (!startsRun) return void this.#say(block, `extension ${block.label ?? ""}`, "report", text, { isOutput: true });
-		const goals = this.requests.filter(({ kind }) => kind === "goal");
+		const goals = this.inputs.filter(({ kind }) => kind === "goal");
 		const dropped = goals.find((goal, index) => goal.text === text || (index === 1 && goals.length >= MAX_GOALS));
-		if (dropped) this.requests.splice(this.requests.indexOf(dropped), 1);
-		this.#request("goal", block, text);
+		if (dropped) this.inputs.splice(this.inputs.indexOf(dropped), 1);
+		this.#addInput("goal", block, text);
 	}
 
 	#readCall(given: Call): void {
@@ -201,7 +201,7 @@ export class RecordReader {
 		if (result.error)
 			return void this.#report(result, "failure", `${title} → failed`, outcomeOf(tool, output, true).lines);
 		const asked = askedBy(given);
-		if (asked) return void this.#request("answer", result, output, asked);
+		if (asked) return void this.#addInput("answer", result, output, asked);
 
 		const isTask = this.tasks.take(given, this.last);
 		const isFetch = fetchesText(args);

@@ -8,7 +8,7 @@ import { promptsWithin, promptWithin } from "../prompts.ts";
 import { isQuestion } from "../sentences.ts";
 import { estimateTokens, indented, plural, quote } from "../text.ts";
 import type { Excerpt } from "./excerpts.ts";
-import { isAnswer, type RecordReader, type Request } from "./reader.ts";
+import { isAnswer, type RecordReader, type UserInput } from "./reader.ts";
 import { Selection } from "./selection.ts";
 
 /** How full the record may be, as a share of its room, after each kind of excerpt that comes before the rest. */
@@ -42,7 +42,7 @@ export class SessionRecord {
 	/** The size of all its ranges' texts. */
 	readonly tokens: number;
 	readonly #tree: Outline;
-	readonly #requests = new Map<Request, string>();
+	readonly #inputs = new Map<UserInput, string>();
 	readonly #droppedSteps: number[] = [];
 	readonly #excerpts: Excerpt[];
 
@@ -51,11 +51,11 @@ export class SessionRecord {
 		const isLeftOut = foldedByUser(tree);
 		const isInside = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
 		const isUsable = ({ speech }: Excerpt): boolean => isInside(speech.step) && !isLeftOut(speech.block);
-		const requests = reader.requests.filter(({ step }) => isInside(step));
-		this.#keepRequests(requests, room.promptTokens);
-		for (const request of room.promptPointer ? requests : [])
-			if (request.kind === "prompt" && !answersQuestion(request)) this.#requests.set(request, room.promptPointer ?? "");
-		const promptTokens = this.#requests.values().reduce((sum, text) => sum + estimateTokens(text) + 4, 0);
+		const inputs = reader.inputs.filter(({ step }) => isInside(step));
+		this.#keepInputs(inputs, room.promptTokens);
+		for (const input of room.promptPointer ? inputs : [])
+			if (input.kind === "prompt" && !answersQuestion(input)) this.#inputs.set(input, room.promptPointer ?? "");
+		const promptTokens = this.#inputs.values().reduce((sum, text) => sum + estimateTokens(text) + 4, 0);
 		const tokens = typeof room.tokens === "number" ? room.tokens : room.tokens(promptTokens);
 
 		const listed = new Set(openFailures(reader));
@@ -64,9 +64,7 @@ export class SessionRecord {
 		const take = (excerpts: Excerpt[], share: number): boolean =>
 			selection.take(excerpts.filter(isUsable), tokens * share);
 		// A prompt that stays in full also needs its question, if that is folded.
-		const newestFirst = reader.requests
-			.filter((request) => this.#requests.has(request) || !isInside(request.step))
-			.reverse();
+		const newestFirst = reader.inputs.filter((input) => this.#inputs.has(input) || !isInside(input.step)).reverse();
 		for (const { closing, text } of newestFirst)
 			if (isShort(text) || closing.some((excerpt) => isQuestion(excerpt.text))) take(closing, FIRST.questions);
 		take(planOf(reader), FIRST.plan);
@@ -85,7 +83,7 @@ export class SessionRecord {
 		);
 		const entries = [
 			...[...speeches].map(([{ step }, excerpts]) => ({ step, order: excerpts[0]?.order ?? 0, excerpts })),
-			...this.#requests.keys().filter(({ step }) => isInside(step)),
+			...this.#inputs.keys().filter(({ step }) => isInside(step)),
 		].sort((a, b) => a.order - b.order);
 		const dropped = this.#droppedSteps.filter(isInside).length;
 		const lines = dropped > 0 ? [`[… ${plural(dropped, "prompt")} of the user's left out]`] : [];
@@ -93,7 +91,7 @@ export class SessionRecord {
 		for (const entry of entries) {
 			if ("excerpts" in entry)
 				lines.push(`${stepId(entry.step)} ${speechText(entry.excerpts, this.#isBeforePrompt(entry.step))}`);
-			else lines.push(...(entry.kind === "answer" ? [] : this.#gapBefore(entry.step, next)), this.#requestText(entry));
+			else lines.push(...(entry.kind === "answer" ? [] : this.#gapBefore(entry.step, next)), this.#inputText(entry));
 			next = entry.step + 1;
 		}
 		const endsWithPrompt = entries.length > 0 && !("excerpts" in (entries.at(-1) ?? {}));
@@ -107,26 +105,26 @@ export class SessionRecord {
 	}
 
 	/** The newest invocation of each skill stays whole, beside the prompts' allowance and within one of that size. */
-	#keepRequests(requests: Request[], allowance: number): void {
-		const skills = new Map<string, Request>();
+	#keepInputs(inputs: UserInput[], allowance: number): void {
+		const skills = new Map<string, UserInput>();
 		let skillRoom = allowance;
-		for (const request of requests.toReversed()) {
-			const name = request.kind === "prompt" ? SKILL.exec(request.text)?.[1] : undefined;
-			if (!name || skills.has(name) || request.block.tokens > skillRoom) continue;
-			skills.set(name, request);
-			skillRoom -= request.block.tokens;
+		for (const input of inputs.toReversed()) {
+			const name = input.kind === "prompt" ? SKILL.exec(input.text)?.[1] : undefined;
+			if (!name || skills.has(name) || input.block.tokens > skillRoom) continue;
+			skills.set(name, input);
+			skillRoom -= input.block.tokens;
 		}
 		const whole = new Set(skills.values());
-		for (const skill of whole) this.#requests.set(skill, this.#wordsOf(skill));
-		const others = requests.filter((request) => !whole.has(request));
+		for (const skill of whole) this.#inputs.set(skill, this.#wordsOf(skill));
+		const others = inputs.filter((input) => !whole.has(input));
 		const texts = promptsWithin(
-			others.map((request) => this.#wordsOf(request)),
+			others.map((input) => this.#wordsOf(input)),
 			allowance,
 		);
-		for (const [index, request] of others.entries()) {
+		for (const [index, input] of others.entries()) {
 			const text = texts[index];
-			if (text === undefined) this.#droppedSteps.push(request.step);
-			else this.#requests.set(request, text);
+			if (text === undefined) this.#droppedSteps.push(input.step);
+			else this.#inputs.set(input, text);
 		}
 	}
 
@@ -142,15 +140,15 @@ export class SessionRecord {
 	}
 
 	/** A prompt that the user folded takes no more room than its digest did. */
-	#wordsOf({ kind, block: { id }, text }: Request): string {
+	#wordsOf({ kind, block: { id }, text }: UserInput): string {
 		const block = this.#tree.node(id) as Block;
 		if (isFoldedByUser(block)) return promptWithin(text, sizeOf(block));
 		return kind === "goal" ? promptWithin(text, GOAL_TOKENS) : text;
 	}
 
-	#requestText(request: Request): string {
-		const { kind, block, step, asked } = request;
-		const [id, text] = [stepId(step), this.#requests.get(request) ?? ""];
+	#inputText(input: UserInput): string {
+		const { kind, block, step, asked } = input;
+		const [id, text] = [stepId(step), this.#inputs.get(input) ?? ""];
 		if (kind === "goal") return `${id} extension ${block.label ?? ""}, not the user: ${indented(text)}`;
 		if (asked) {
 			const line = (speaker: string) => (words: string) => `${id} ${speaker}: ${indented(words)}`;
@@ -164,7 +162,7 @@ export class SessionRecord {
 	}
 }
 
-/** Tells the blocks that the user folded, alone or in a group at any depth. Nothing quotes them again. */
+/** Returns a test for whether the user folded a block, alone or in a group at any depth. Such a block is not quoted. */
 export function foldedByUser(tree: Outline): (block: Block) => boolean {
 	const groups = [...tree.groups.values().filter(isFoldedByUser)];
 	return (block) => {
@@ -174,7 +172,7 @@ export function foldedByUser(tree: Outline): (block: Block) => boolean {
 	};
 }
 
-const answersQuestion = ({ text, closing }: Request): boolean =>
+const answersQuestion = ({ text, closing }: UserInput): boolean =>
 	isShort(text) && closing.some((each) => isQuestion(each.text));
 
 const isShort = (text: string): boolean => estimateTokens(text) <= SHORT_PROMPT_TOKENS;
@@ -183,15 +181,15 @@ const isShort = (text: string): boolean => estimateTokens(text) <= SHORT_PROMPT_
  * The plan that is being worked on: of the last few replies that the user answered, the newest with a list that asked
  * to go ahead or numbered its steps, or else the one that the newest prompt answers. A plan put through a tool counts too.
  */
-function planOf({ requests, proposal }: RecordReader): Excerpt[] {
-	const recent = requests.filter(({ kind }) => kind === "prompt").slice(-PLAN_PROMPTS);
-	const items = ({ after }: Request): Excerpt[] => after.filter(({ shape }) => shape === "item" || shape === "heading");
-	const isPlan = (request: Request): boolean =>
-		items(request).length >= 3 &&
-		(request === recent.at(-1) ||
-			(isShort(request.text) &&
-				(request.closing.some(({ text }) => isQuestion(text)) ||
-					items(request).some(({ text }) => /^\W*1\D/.test(text)))));
+function planOf({ inputs, proposal }: RecordReader): Excerpt[] {
+	const recent = inputs.filter(({ kind }) => kind === "prompt").slice(-PLAN_PROMPTS);
+	const items = ({ after }: UserInput): Excerpt[] =>
+		after.filter(({ shape }) => shape === "item" || shape === "heading");
+	const isPlan = (input: UserInput): boolean =>
+		items(input).length >= 3 &&
+		(input === recent.at(-1) ||
+			(isShort(input.text) &&
+				(input.closing.some(({ text }) => isQuestion(text)) || items(input).some(({ text }) => /^\W*1\D/.test(text)))));
 	const plan = recent.findLast(isPlan)?.after ?? [];
 	const proposedAt = proposal[0]?.speech.step ?? 0;
 	const isCurrent = recent.length < PLAN_PROMPTS || proposedAt > (recent[0]?.step ?? 0);

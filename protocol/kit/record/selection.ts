@@ -81,10 +81,10 @@ export class Selection {
 				if (entry.score < bar) continue;
 				entry.score = this.#score(entry.excerpt);
 				if (entry.score < bar) continue;
-				const revisions = this.#revisionsOf(entry.excerpt);
-				// The later word comes first. It may make the earlier one needless, which the next pass will tell.
-				const hasFitted = this.take(revisions.length > 0 ? revisions : [entry.excerpt], most);
-				if (!hasFitted || revisions.length === 0) entry.score = 0;
+				const corrections = this.#correctionsOf(entry.excerpt);
+				// Later corrections are taken first. If they make this sentence needless, the next pass scores it lower.
+				const hasFitted = this.take(corrections.length > 0 ? corrections : [entry.excerpt], most);
+				if (!hasFitted || corrections.length === 0) entry.score = 0;
 			}
 		}
 	}
@@ -100,9 +100,9 @@ export class Selection {
 	 * The later sentences, not chosen yet, that may reverse this one: the last on its subject, the last such with a
 	 * denial, and a short denial that directly follows it. The same again holds for each of those.
 	 */
-	#revisionsOf(excerpt: Excerpt): Excerpt[] {
-		const revisions = new Set([excerpt]);
-		for (const earlier of revisions) {
+	#correctionsOf(excerpt: Excerpt): Excerpt[] {
+		const corrections = new Set([excerpt]);
+		for (const earlier of corrections) {
 			if (!isAgents(earlier)) continue;
 			const later = this.#onSubjectOf(earlier);
 			const next = this.#next.get(earlier);
@@ -112,9 +112,9 @@ export class Selection {
 				later.findLast(({ hasCue }) => hasCue),
 			];
 			for (const each of [...found, retracts ? next : undefined])
-				if (each && !this.chosen.has(each)) revisions.add(each);
+				if (each && !this.chosen.has(each)) corrections.add(each);
 		}
-		return [...revisions].slice(1);
+		return [...corrections].slice(1);
 	}
 
 	#onSubjectOf(earlier: Excerpt): Excerpt[] {

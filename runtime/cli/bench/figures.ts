@@ -1,5 +1,5 @@
 // The figures of the runs, and the columns in which every output shows them.
-import { shortCount } from "../../tree/describe.ts";
+import { shortCount } from "../../../protocol/kit/text.ts";
 import type { Question } from "./exam.ts";
 import type { Played } from "./replay.ts";
 

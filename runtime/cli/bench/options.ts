@@ -1,11 +1,11 @@
 // The command line of `accordion bench`.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { shortCount } from "../../../protocol/kit/text.ts";
 import type { Prices } from "../../../protocol/methods.ts";
 import { agentDir } from "../../agent-dir.ts";
 import { pricesFrom } from "../../prices.ts";
 import { conductorsIn, DEFAULT_CONDUCTOR, tokensIn } from "../../settings.ts";
-import { shortCount } from "../../tree/describe.ts";
 import { checkReportPath } from "./html-report.ts";
 
 const MIN_WINDOW = 8000;

@@ -3,9 +3,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stepId } from "../../../protocol/ids.ts";
+import { plural } from "../../../protocol/kit/text.ts";
 import type { Found } from "../../host/catalog.ts";
 import { endsWithin } from "../../host/deadline.ts";
-import { plural } from "../../tree/describe.ts";
 import { LIMITS, Trial } from "./trial.ts";
 
 export interface Finding {

@@ -1,11 +1,10 @@
 // The session's journal in words: a line of the activity log for each record, and what it did to each node.
 
 import { parseId, type Range } from "../../../protocol/ids.ts";
-import { oneLine } from "../../../protocol/kit/text.ts";
+import { oneLine, plural } from "../../../protocol/kit/text.ts";
 import type { Actor } from "../../../protocol/nodes.ts";
 import { authorOf } from "../../../protocol/rank.ts";
-import type { Body } from "../../session/records.ts";
-import { plural } from "../../tree/describe.ts";
+import type { Body } from "../../session/journal.ts";
 import type { Change } from "../../tree/marks.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { ActivityEntry, NodeEvent } from "../shared/wire.ts";

@@ -4,7 +4,7 @@ import { costOf } from "../../formats/lines.ts";
 import { type Entry, isUnsent, type MessageOf, promptTokensOf } from "../../formats/messages.ts";
 import { NOTES_USAGE } from "../../host/notes.ts";
 import { isCheckpoint } from "../../session/checkpoint-tag.ts";
-import { RECORD_TYPE, readRecord } from "../../session/records.ts";
+import { RECORD_TYPE, readRecord } from "../../session/journal.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { ActivityEntry, PastRequest } from "../shared/wire.ts";
 import { type NodeChange, type RecordSummary, summaryOf } from "./activity.ts";

@@ -1,10 +1,11 @@
 // The budget, the tail and undo, for both maps and the commands. Each returns what to tell the user, or throws an error
 // that names the fix.
+
+import { shortCount } from "../../../protocol/kit/text.ts";
 import type { Engine } from "../../engine.ts";
 import type { ConductorHost } from "../../host/conductor-host.ts";
-import type { Choices } from "../../session/records.ts";
+import type { Choices } from "../../session/journal.ts";
 import { sizeProblem, tokensIn } from "../../settings.ts";
-import { shortCount } from "../../tree/describe.ts";
 import { TAIL_SHARE, TokenScale } from "../../tree/token-scale.ts";
 import type { LimitPreview } from "../shared/wire.ts";
 import { listOf, sizerOf, undoableOf } from "../shared/words.ts";

@@ -1,13 +1,12 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { CHARS_PER_TOKEN, oneLine } from "../../../protocol/kit/text.ts";
+import { CHARS_PER_TOKEN, oneLine, plural } from "../../../protocol/kit/text.ts";
 import { type Entry, isUnsent, messageOf, promptTokensOf } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { readSessionFile } from "../../formats/session-file.ts";
+import type { Unreadable } from "../../session/journal.ts";
 import { MemoryLog } from "../../session/log.ts";
-import type { Unreadable } from "../../session/records.ts";
 import { Session } from "../../session/session.ts";
-import { plural } from "../../tree/describe.ts";
 import { listOf } from "../shared/words.ts";
 import type { MappedSession } from "./mapped-session.ts";
 import { firstPromptOf } from "./mapped-session.ts";

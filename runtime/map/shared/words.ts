@@ -1,10 +1,11 @@
 // The sentences that the maps and the commands share.
 import type { Edit, Outcome } from "../../../protocol/edits.ts";
 import { parseId, stepNumber } from "../../../protocol/ids.ts";
+import { plural, shortCount } from "../../../protocol/kit/text.ts";
 import type { Actor, Block, Group, Totals } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../../protocol/outline.ts";
 import { authorOf, holderOf } from "../../../protocol/rank.ts";
-import { plural, shortCount, titleOf } from "../../tree/describe.ts";
+import { titleOf } from "../../tree/describe.ts";
 import { isCovered, isFileTool, SYSTEM } from "./kinds.ts";
 import type { Preview } from "./wire.ts";
 

@@ -1,6 +1,6 @@
 // The folds that the safety net makes. They stand outside the rules, and none erases another actor's mark.
 import { contains, crosses, type Range, rangeId } from "../../../protocol/ids.ts";
-import { capFor } from "../../../protocol/kit/prompts.ts";
+import { capFor } from "../../../protocol/kit/text.ts";
 import type { Block, Group, Step } from "../../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../../protocol/outline.ts";
 import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
@@ -25,7 +25,7 @@ export const looseBlocks = (tree: Tree, range: Range = tree.all): Block[] =>
 export const unanswered = (tree: Tree): Range => ({ first: tree.answered + 1, last: tree.steps.length });
 
 /** Whether a block must stay in view until the net suspends that: it is pinned, held or protected. */
-export const isKept = (tree: Tree, block: Block): boolean =>
+export const mustStayInView = (tree: Tree, block: Block): boolean =>
 	(block.by !== undefined && holderOf(block, tree.steps.length) !== undefined) ||
 	(block.protected === true && block.state !== "folded" && block.by !== "net");
 
@@ -73,7 +73,7 @@ export function groupRuns(draft: Draft, { within, size, target, stepsOnly }: Gro
 	const held = heldGroups(tree);
 	const mayGo = (node: Step | Group): boolean =>
 		!held.some((group) => contains(group, rangeOf(node))) &&
-		(node.kind === "group" ? !stepsOnly : !node.blocks.some((block) => isKept(tree, block)));
+		(node.kind === "group" ? !stepsOnly : !node.blocks.some((block) => mustStayInView(tree, block)));
 	const digestRoom = (size.promptTokens ?? 0) / 2 + tree.budget * 0.04;
 	let run: (Range & { tokens: number }) | undefined;
 	const close = (): void => {

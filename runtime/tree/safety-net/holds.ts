@@ -6,23 +6,23 @@ import { sizeOf } from "../../../protocol/outline.ts";
 import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 import type { Draft } from "../draft.ts";
 import type { Tree } from "../tree.ts";
-import { foldBlock, heldGroups, isKept, netMark } from "./folds.ts";
+import { foldBlock, heldGroups, mustStayInView, netMark } from "./folds.ts";
 
 /** About what a plain digest takes, so what a fold does not free. */
 const DIGEST_TOKENS = 120;
 
-export type HoldKind = "agent" | "protected" | "unfolded" | "pinned" | "typed";
+export type SuspendableKind = "agent" | "protected" | "unfolded" | "pinned" | "typed";
 
 /** One thing that can be suspended: a block, all that is kept of a step, an unfolded group, or a typed digest. */
-export interface Hold {
-	kind: HoldKind;
+export interface Suspendable {
+	kind: SuspendableKind;
 	ids: string[];
 	step: number;
 	/** About what suspending it frees. */
 	tokens: number;
 }
 
-export function kindOfHold(tree: Tree, block: Block): HoldKind {
+export function suspendableKindOf(tree: Tree, block: Block): SuspendableKind {
 	if (block.state === "pinned") return "pinned";
 	const holder = holderOf(block, tree.steps.length);
 	if (holder === "user") return "unfolded";
@@ -30,8 +30,8 @@ export function kindOfHold(tree: Tree, block: Block): HoldKind {
 }
 
 /** The holds of one kind, oldest first. A step is listed beside its blocks. */
-export function holdsOf(tree: Tree, kind: HoldKind): Hold[] {
-	const holds: Hold[] = [];
+export function holdsOf(tree: Tree, kind: SuspendableKind): Suspendable[] {
+	const holds: Suspendable[] = [];
 	const add = (ids: string[], tokens: number): void =>
 		void holds.push({ kind, ids, step: stepNumber({ id: ids[0] ?? "" }), tokens: tokens - DIGEST_TOKENS });
 	if (kind === "typed") {
@@ -46,7 +46,7 @@ export function holdsOf(tree: Tree, kind: HoldKind): Hold[] {
 	}
 	for (const node of tree.visible()) {
 		if (node.kind === "group") continue;
-		const kept = node.blocks.filter((block) => isKept(tree, block) && kindOfHold(tree, block) === kind);
+		const kept = node.blocks.filter((block) => mustStayInView(tree, block) && suspendableKindOf(tree, block) === kind);
 		for (const block of kept) if (foldsAlone(block) && block.tokens > DIGEST_TOKENS) add([block.id], sizeOf(block));
 		if (kept.length > 0) {
 			add(
@@ -59,11 +59,11 @@ export function holdsOf(tree: Tree, kind: HoldKind): Hold[] {
 }
 
 /** The fewest holds that free `needed` tokens, and among those small ones. All of them, if they do not suffice. */
-export function fewestHolds(holds: Hold[], needed: number): Hold[] {
-	const chosen: Hold[] = [];
+export function fewestHolds(holds: Suspendable[], needed: number): Suspendable[] {
+	const chosen: Suspendable[] = [];
 	let rest = holds.toSorted((a, b) => a.tokens - b.tokens);
 	for (let missing = needed; missing > 0 && rest.length > 0; ) {
-		const next = rest.find(({ tokens }) => tokens >= missing) ?? (rest.at(-1) as Hold);
+		const next = rest.find(({ tokens }) => tokens >= missing) ?? (rest.at(-1) as Suspendable);
 		chosen.push(next);
 		missing -= Math.max(0, next.tokens);
 		rest = rest.filter(({ ids }) => !ids.some((id) => next.ids.includes(id)));
@@ -72,7 +72,7 @@ export function fewestHolds(holds: Hold[], needed: number): Hold[] {
 }
 
 /** Puts the net's mark in the place of each of the hold's. What the model has not seen yet is only set free. */
-export function suspend(draft: Draft, { kind, ids, step }: Hold): void {
+export function suspend(draft: Draft, { kind, ids, step }: Suspendable): void {
 	const { tree } = draft;
 	for (const id of ids) {
 		const node = tree.node(id);

@@ -2,7 +2,7 @@ import { stepNumber } from "../../../protocol/ids.ts";
 import type { Block } from "../../../protocol/nodes.ts";
 import type { Draft } from "../draft.ts";
 import type { Tree } from "../tree.ts";
-import { foldBlock, isKept, looseBlocks } from "./folds.ts";
+import { foldBlock, looseBlocks, mustStayInView } from "./folds.ts";
 
 /** Within the smallest limits on a request among the large providers, with room left for text. */
 const DEFAULTS = { bytes: 20_000_000, count: 90, shareOfBytes: 0.8 };
@@ -34,7 +34,7 @@ export function foldImages(draft: Draft, { maxBytes = DEFAULTS.bytes, maxImages 
 		bytes > Math.min(maxBytes, DEFAULTS.bytes) * DEFAULTS.shareOfBytes * share ||
 		count > Math.min(maxImages, DEFAULTS.count) * share;
 	if (!isOver(1)) return;
-	const isWanted = (image: Block): boolean => stepNumber(image) > tree.answered || isKept(tree, image);
+	const isWanted = (image: Block): boolean => stepNumber(image) > tree.answered || mustStayInView(tree, image);
 	for (const image of images.toSorted((a, b) => Number(isWanted(a)) - Number(isWanted(b)))) {
 		if (!isOver(isWanted(image) ? 1 : 0.5)) return;
 		foldBlock(draft, image, 0, "too many images, or image bytes, for one request");

@@ -8,7 +8,7 @@ import { cut } from "../cut.ts";
 import type { Draft } from "../draft.ts";
 import type { Mark } from "../marks.ts";
 import type { Tree } from "../tree.ts";
-import { isKept, looseBlocks, roomOf, sizeOfAll, unanswered } from "./folds.ts";
+import { looseBlocks, mustStayInView, roomOf, sizeOfAll, unanswered } from "./folds.ts";
 import { userHeldTokens } from "./holds.ts";
 import { NEW_BLOCKS } from "./shed.ts";
 
@@ -64,7 +64,7 @@ export function mayRestore(tree: Tree): boolean {
 	const free = room - userHeldTokens(tree);
 	const newTokens = sizeOfAll(looseBlocks(tree, unanswered(tree)).filter(foldsAlone));
 	const others = looseBlocks(tree, { first: 1, last: tree.tailStart - 1 }).filter(
-		(block) => isKept(tree, block) && block.by !== "user",
+		(block) => mustStayInView(tree, block) && block.by !== "user",
 	);
 	const tail = tree.sizeIn({ first: tree.tailStart, last: tree.steps.length });
 	const freeForUser = free - Math.min(newTokens, room * NEW_BLOCKS.least);

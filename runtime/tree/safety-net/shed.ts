@@ -11,20 +11,20 @@ import {
 	foldRange,
 	groupRuns,
 	heldGroups,
-	isKept,
 	looseBlocks,
+	mustStayInView,
 	roomOf,
 	shrink,
 	sizeOfAll,
 	unanswered,
 } from "./folds.ts";
-import { fewestHolds, type HoldKind, holdsOf, suspend, userHeldTokens } from "./holds.ts";
+import { fewestHolds, holdsOf, type SuspendableKind, suspend, userHeldTokens } from "./holds.ts";
 
 // All of these are shares of the room that the budget leaves for the conversation.
 /** Once it acts, the net gets down to this, so that the next requests extend this one. */
-const LOW_WATER = 0.65;
+const TARGET_SHARE = 0.65;
 /** Existing digests, and the tail, are given up only to get down to this. */
-const HIGH_WATER = 0.85;
+const FALLBACK_SHARE = 0.85;
 /** What the digests of the past need beside a large new result. */
 const PAST_SHARE = 0.1;
 /** New blocks that cannot fit are cut to `cut`. They keep `least` even if that suspends a pin. */
@@ -54,7 +54,7 @@ const STAGES: [Shed, (draft: Draft) => void][] = [
 ];
 
 /** The user's own marks go only if all of `STAGES` is not enough, and in this order. */
-const USER_HOLDS: [Shed, HoldKind][] = [
+const USER_HOLDS: [Shed, SuspendableKind][] = [
 	["your unfolds", "unfolded"],
 	["pins", "pinned"],
 	["your digests", "typed"],
@@ -109,7 +109,7 @@ function cutWhatCannotFit(draft: Draft): void {
 	if (
 		reply <= tree.steps.length &&
 		sizeOfAll(ownBlocks(reply)) > room &&
-		!tree.step(reply).blocks.some((block) => isKept(tree, block))
+		!tree.step(reply).blocks.some((block) => mustStayInView(tree, block))
 	) {
 		foldRange(draft, { first: reply, last: reply }, { maxTokens: cutTo(free) });
 	}
@@ -126,9 +126,9 @@ function shedCold(draft: Draft, promptShare: number): void {
 	const { tree } = draft;
 	const within = { first: 1, last: tree.tailStart - 1 };
 	const size = { promptTokens: roomOf(tree) * promptShare };
-	groupRuns(draft, { within, size, target: sizeAt(tree, LOW_WATER), stepsOnly: true });
-	foldNeighbours(draft, within.last, sizeAt(tree, LOW_WATER));
-	if (tree.tokens > sizeAt(tree, HIGH_WATER)) groupRuns(draft, { within, size, target: 0 });
+	groupRuns(draft, { within, size, target: sizeAt(tree, TARGET_SHARE), stepsOnly: true });
+	foldNeighbours(draft, within.last, sizeAt(tree, TARGET_SHARE));
+	if (tree.tokens > sizeAt(tree, FALLBACK_SHARE)) groupRuns(draft, { within, size, target: 0 });
 }
 
 /** Folds the blocks that stay in view only because they share a step with a kept one, oldest first. */
@@ -136,16 +136,16 @@ function foldNeighbours(draft: Draft, last: number, target: number): void {
 	const { tree } = draft;
 	const held = heldGroups(tree);
 	for (const node of tree.visible({ first: 1, last })) {
-		if (node.kind === "group" || !node.blocks.some((block) => isKept(tree, block))) continue;
+		if (node.kind === "group" || !node.blocks.some((block) => mustStayInView(tree, block))) continue;
 		if (held.some((group) => contains(group, rangeOf(node)))) continue;
 		for (const block of node.blocks) {
 			if (tree.tokens <= target) return;
-			if (foldsAlone(block) && !isKept(tree, block)) foldBlock(draft, block);
+			if (foldsAlone(block) && !mustStayInView(tree, block)) foldBlock(draft, block);
 		}
 	}
 }
 
-function shedHolds(draft: Draft, kind: HoldKind): void {
+function shedHolds(draft: Draft, kind: SuspendableKind): void {
 	const { tree } = draft;
 	while (excess(tree) > 0) {
 		const holds = holdsOf(tree, kind).filter(({ step }) => step <= tree.answered);
@@ -162,8 +162,8 @@ function shedTail(draft: Draft): void {
 	const isOnlyReply = first?.kind === "reply" && second && !first.blocks.some(foldsAlone);
 	const within = { first: 1, last: isOnlyReply ? stepNumber(first) : tree.answered };
 	const promptTokens = (roomOf(tree) * PROMPT_SHARE) / 3;
-	groupRuns(draft, { within, size: { promptTokens }, target: sizeAt(tree, HIGH_WATER) });
-	foldNeighbours(draft, tree.answered, sizeAt(tree, HIGH_WATER));
+	groupRuns(draft, { within, size: { promptTokens }, target: sizeAt(tree, FALLBACK_SHARE) });
+	foldNeighbours(draft, tree.answered, sizeAt(tree, FALLBACK_SHARE));
 	if (excess(tree) > 0) groupRuns(draft, { within, size: { promptTokens, maxTokens: 0 }, target: 0 });
 }
 

@@ -94,8 +94,8 @@ class Played extends TestSession {
 	/** Makes a request in the engine's order. */
 	makeRequest() {
 		const hook = (list) => JSON.parse(JSON.stringify(list).replaceAll(SECRET, "[X]"));
-		const own = this.branch.items.slice(this.state.firstKept).flatMap((item) => item.stored ?? []);
-		const summary = this.state.firstKept > 0 ? [{ role: "compactionSummary", summary: "A summary." }] : [];
+		const own = this.branch.items.slice(this.state.firstItemInPi).flatMap((item) => item.stored ?? []);
+		const summary = this.state.firstItemInPi > 0 ? [{ role: "compactionSummary", summary: "A summary." }] : [];
 		this.beginRequest(this.isRedacting ? hook([...summary, ...this.screening.extraMessages(), ...own]) : undefined);
 		this.fitRequest();
 		for (let round = 0; this.isRedacting; round++) {
@@ -139,12 +139,12 @@ function perform(live: Played, action) {
 	if (action.kind === "model") live.configure({ model: modelNamed(action.at % 2 ? "main" : "other") });
 	if (action.kind === "redact") live.isRedacting = live.mayRedact;
 	if (action.kind === "checkpoint" && tree.screened > 0) {
-		const checkpoint = checkpointOf(live.branch, live.state.keptFrom, 5000);
+		const checkpoint = checkpointOf(live.branch, live.state.firstStepInPi, 5000);
 		if (checkpoint) log.push({ type: "compaction", ...checkpoint, tokensBefore: 0 });
 	}
 	if (action.kind === "undo") live.undo();
 	if (action.kind === "release") live.release("conductor:a");
-	if (action.kind === "compact" && entryOfStep() && (action.at % tree.steps.length) + 1 >= live.state.keptFrom)
+	if (action.kind === "compact" && entryOfStep() && (action.at % tree.steps.length) + 1 >= live.state.firstStepInPi)
 		log.push({ type: "compaction", summary: "A summary.", firstKeptEntryId: entryOfStep(), tokensBefore: 0 });
 	if (action.kind === "rewind" && entryOfStep()) log.leafId = entryOfStep();
 	live.catchUp();
@@ -290,7 +290,7 @@ test("once a hook redacts a secret, no request holds it, and no conductor reads 
 		seen += Number(live.text.includes(SECRET));
 		live.isRedacting = true;
 		expect(JSON.stringify(live.makeRequest())).not.toContain(SECRET.slice(0, 8));
-		const range = `s${live.state.keptFrom}-${live.tree.steps.length}`;
+		const range = `s${live.state.firstStepInPi}-${live.tree.steps.length}`;
 		expect(textFor(live.resumed().tree, range, {}) ?? "").not.toContain(SECRET);
 		while (live.undo());
 		expect(JSON.stringify(live.makeRequest())).not.toContain(SECRET.slice(0, 8));

@@ -14,7 +14,7 @@ const replacing =
 /** Begins a request as pi does, with this `context` hook. */
 function request(live: TestSession, hook, hooks: string[] = []) {
 	live.catchUp();
-	const own = live.branch.items.slice(live.state.firstKept).map((item) => item.stored);
+	const own = live.branch.items.slice(live.state.firstItemInPi).map((item) => item.stored);
 	live.beginRequest(hook(structuredClone([...live.screening.extraMessages({ hooks }), ...own])));
 }
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { stepNumber } from "../../../../protocol/ids.ts";
+import { plural } from "../../../../protocol/kit/text.ts";
 import { isBlock } from "../../../../protocol/outline.ts";
-import { plural } from "../../../tree/describe.ts";
 import { kindOf } from "../../shared/kinds.ts";
 import { idIn } from "../../shared/offers.ts";
 import { headingOf } from "../../shared/words.ts";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { plural } from "../../../../protocol/kit/text.ts";
 import type { Mirror } from "../../../../protocol/mirror.ts";
 import type { Block } from "../../../../protocol/nodes.ts";
 import { sizeOf } from "../../../../protocol/outline.ts";
-import { plural } from "../../../tree/describe.ts";
 import { isFileTool, KINDS, kindOf } from "../../shared/kinds.ts";
 import { headingOf, withoutCd } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";

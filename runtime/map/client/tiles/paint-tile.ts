@@ -1,9 +1,9 @@
 // One tile: solid when it is sent in full, pleated when folded, framed when pinned, and hollow when it is not sent.
 
+import { plural } from "../../../../protocol/kit/text.ts";
 import type { Block, Group } from "../../../../protocol/nodes.ts";
 import { sizeOf } from "../../../../protocol/outline.ts";
 import { authorOf } from "../../../../protocol/rank.ts";
-import { plural } from "../../../tree/describe.ts";
 import { KINDS, kindOf, ON_COLOR } from "../../shared/kinds.ts";
 import { nameOf, shortLabelOf } from "../../shared/words.ts";
 import { size, state } from "../state.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { shortCount } from "../../../tree/describe.ts";
+import { shortCount } from "../../../../protocol/kit/text.ts";
 import type { ActivityEntry } from "../../shared/wire.ts";
 import { nameOf } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { plural } from "../../../tree/describe.ts";
+import { plural } from "../../../../protocol/kit/text.ts";
 import type { Status } from "../../shared/wire.ts";
 import { dollars } from "../../shared/words.ts";
 import { attempt } from "../actions.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { shortCount } from "../../../tree/describe.ts";
+import { shortCount } from "../../../../protocol/kit/text.ts";
 import { labelsOf, type SessionLabel } from "../../shared/session-labels.ts";
 import type { ListedSession } from "../../shared/wire.ts";
 import { openSession } from "../connection.ts";

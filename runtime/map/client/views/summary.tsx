@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { plural, shortCount } from "../../../tree/describe.ts";
+import { plural, shortCount } from "../../../../protocol/kit/text.ts";
 import { KINDS, sentByKind } from "../../shared/kinds.ts";
 import type { PastRequest, Status } from "../../shared/wire.ts";
 import { dollars } from "../../shared/words.ts";
