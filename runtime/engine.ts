@@ -5,11 +5,12 @@ import { withAlternatingRoles } from "./formats/alternation.ts";
 import { modelKey } from "./formats/branch.ts";
 import { isUnsent, type Message, type ModelFacts } from "./formats/messages.ts";
 import { restateUsage } from "./formats/view.ts";
+import { limitsFor, maxRequestTokens } from "./limits.ts";
 import { editsForKeptRecalls } from "./recall/tool.ts";
 import { type Failure, Recovery } from "./recovery.ts";
 import type { Choices } from "./session/journal.ts";
 import type { Session } from "./session/session.ts";
-import { limitsFor, maxRequestTokens, readSettings, type Settings, tokensIn } from "./settings.ts";
+import { readSettings, type Settings, tokensIn } from "./settings.ts";
 import type { Shed } from "./tree/safety-net/index.ts";
 
 /** What the hooks change may change the fit, which may put more in view. This bounds a hook that never settles. */

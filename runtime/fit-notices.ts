@@ -1,8 +1,8 @@
 // What the user is told when the safety net has to act, or cannot.
 import { stepNumber } from "../protocol/ids.ts";
 import { shortCount } from "../protocol/kit/text.ts";
+import { maxRequestTokens } from "./limits.ts";
 import { firstTimeCheck } from "./once.ts";
-import { maxRequestTokens } from "./settings.ts";
 import type { Fit } from "./tree/safety-net/index.ts";
 import type { Tree } from "./tree/tree.ts";
 

@@ -2,9 +2,9 @@
 import type { BoundThinking } from "./bound-thinking.ts";
 import { isKnownAsStrict } from "./formats/alternation.ts";
 import { modelKey } from "./formats/branch.ts";
+import { REPLY_ROOM } from "./limits.ts";
 import { firstTimeCheck } from "./once.ts";
 import type { Session } from "./session/session.ts";
-import { REPLY_ROOM } from "./settings.ts";
 
 /** After a reply was cut short, the request shrinks to this share of itself, or leaves this share of the room. */
 const AFTER_CUT = { ofRequest: 0.7, leastOfRoom: 0.3 };

@@ -1,13 +1,10 @@
 // The `accordion` object of pi's settings.json.
 import { z } from "zod";
-import type { TokenScale } from "./tree/token-scale.ts";
 
 export const DEFAULT_CONDUCTOR = "thermocline";
-export const PI_RESERVE_TOKENS = 16_384;
-const DEFAULT_TAIL = 20_000;
-const BUDGET = { min: 2000, defaultMax: 200_000, ofThreshold: 0.98, overNeed: 1.2 };
-/** What a request leaves of the window. pi keeps `piMargin` of it unused, and the reply gets the rest. */
-export const REPLY_ROOM = { usual: 8192, least: 6144, piMargin: 4096 };
+export const MIN_BUDGET = 2000;
+/** Stands in where a share is checked before any model is known. */
+const USUAL_WINDOW = 200_000;
 const SIZE_FORMS = 'a token count such as 60000 or "60k", or a share of the window such as "50%"';
 
 export type Size = number | string;
@@ -39,10 +36,10 @@ export function tokensIn(size: unknown, window: number): number | undefined {
 }
 
 /** What is allowed instead, if this is no budget or tail. */
-export function sizeProblem(key: keyof Sizes, size: unknown, window: number = BUDGET.defaultMax): string | undefined {
+export function sizeProblem(key: keyof Sizes, size: unknown, window: number = USUAL_WINDOW): string | undefined {
 	const tokens = tokensIn(size, window);
 	if (tokens === undefined) return SIZE_FORMS;
-	return key === "budget" && tokens < BUDGET.min ? `at least ${BUDGET.min} tokens: ${SIZE_FORMS}` : undefined;
+	return key === "budget" && tokens < MIN_BUDGET ? `at least ${MIN_BUDGET} tokens: ${SIZE_FORMS}` : undefined;
 }
 
 /** Names or paths; "none" is the empty list. */
@@ -113,25 +110,4 @@ export function readSettings(raw: unknown): { settings: Settings; problems: stri
 	});
 	const conductors = conductor && conductorsIn(conductor);
 	return { settings: { ...rest, conductors, protectedTools, modelOverrides: new Map(overrides) }, problems };
-}
-
-/** The largest request that leaves room in a window for the reply. */
-export const maxRequestTokens = (window: number): number =>
-	Math.max(window - REPLY_ROOM.usual, Math.min(window / 2, window - REPLY_ROOM.least), BUDGET.min);
-
-/**
- * The budget and the tail in a window. For each, the first of `layers` that sets it wins. The default budget makes way
- * for a request that `needs` more, if the window allows.
- */
-export function limitsFor(
-	window: number,
-	layers: Sizes[] = [],
-	{ reserve = PI_RESERVE_TOKENS, needs = 0 }: { reserve?: number; needs?: number } = {},
-): TokenScale["limits"] {
-	const chosen = (key: keyof Sizes): number | undefined =>
-		layers.map((layer) => tokensIn(layer[key], window)).find((tokens) => tokens !== undefined);
-	const usual = Math.min(Math.max((window - reserve) * BUDGET.ofThreshold, window / 2), BUDGET.defaultMax);
-	const most = maxRequestTokens(window);
-	const byDefault = needs <= most ? Math.max(usual, needs * BUDGET.overNeed) : usual;
-	return { budget: Math.floor(Math.min(chosen("budget") ?? byDefault, most)), tail: chosen("tail") ?? DEFAULT_TAIL };
 }

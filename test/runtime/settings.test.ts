@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { limitsFor, readSettings, tokensIn } from "../../runtime/settings.ts";
+import { limitsFor } from "../../runtime/limits.ts";
+import { readSettings, tokensIn } from "../../runtime/settings.ts";
 
 test.each([60_000, "60000", "60k", " 60 K ", "60,000", "0.06m", "50%"])(
 	"%j is 60,000 tokens of a 120,000 window",

@@ -4,8 +4,8 @@ import { clip } from "../../../protocol/kit/text.ts";
 import { isRead, isWriting } from "../../../protocol/kit/tools.ts";
 import { sizeOf } from "../../../protocol/outline.ts";
 import type { Engine } from "../../engine.ts";
+import { PI_RESERVE_TOKENS } from "../../limits.ts";
 import type { MemoryLog } from "../../session/log.ts";
-import { PI_RESERVE_TOKENS } from "../../settings.ts";
 import type { BenchModel } from "./models.ts";
 
 /** pi keeps 20,000 tokens of four characters. */
