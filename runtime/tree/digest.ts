@@ -14,7 +14,7 @@ const DIGEST_TOKENS = { output: 80, words: 200 };
 const RANGE_TOKENS = { min: 160, max: 6000, perStep: 40, budgetShare: 0.06 };
 const REPLACEMENT_PROMPT_TOKENS = 4000;
 /** How many tokens of text are read for a digest of a given size. */
-const READ = { perToken: 12, min: 3000, max: 40_000, perBlock: 10, outputWeight: 0.1 };
+const READ = { perToken: 10, min: 3000, max: 20_000, perBlock: 10, outputWeight: 0.1 };
 
 export interface DigestSize {
 	/** All but the user's prompts. */
