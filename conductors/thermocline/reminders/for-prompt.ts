@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
 	type Block,
 	clip,
+	estimateTokens,
 	foldedByUser,
 	type Hit,
 	type Host,
@@ -12,6 +13,7 @@ import {
 	isFolded,
 	isRead,
 	isWriting,
+	namesIn,
 	oneLine,
 	quoteHits,
 	rangeId,
@@ -39,6 +41,9 @@ const QUOTED = { leadingScore: 0.4, score: 0.2, saidRarity: 0.15, toolRarity: 0.
 const HITS = 40;
 /** In a prompt of a few sentences, the longest tends to name the subject, and the others to say what to do with it. */
 const FEW_SENTENCES = 3;
+const LONG_PROMPT_TOKENS = 90;
+/** A ticket, a finding or a commit: `LOW-02`, `#183`, `61e809e`. */
+const LABEL = /\b[A-Z]{2,}-\d+\b|#\d{2,}\b|\b(?=[a-f]*\d)[\da-f]{7,40}\b/g;
 const MAX_QUERY_CHARS = 4000;
 /** The request does not wait this long. It keeps a disk that hangs from stopping the conductor. */
 const DISK_DEADLINE_MS = 2000;
@@ -50,20 +55,32 @@ export async function reminderForPrompt(host: Host, prompt: Block, tokens: numbe
 	const [whole = ""] = await host.text([prompt.id]);
 	const text = clip(whole, MAX_QUERY_CHARS);
 	const [longest, ...others] = sentencesIn(text).sort((a, b) => b.text.length - a.text.length);
+	// A long prompt shares ordinary words with any part of the past, so only its names count.
+	if (estimateTokens(text) > LONG_PROMPT_TOKENS) {
+		const names = [...new Set([...namesIn(text), ...(text.match(LABEL) ?? [])])];
+		return names.length > 0 ? reminderFor(host, text, last, tokens, names) : undefined;
+	}
 	const subject = others.length > 0 && others.length < FEW_SENTENCES ? longest?.text : undefined;
 	return (
 		(subject ? await reminderFor(host, subject, last, tokens) : undefined) ?? reminderFor(host, text, last, tokens)
 	);
 }
 
-/** Looks for a text's words in the steps up to number `last`. */
-async function reminderFor(host: Host, text: string, last: number, tokens: number): Promise<Reminder | undefined> {
+/** Looks for a text's words in the steps up to number `last`. With `names`, a passage must hold one of them. */
+async function reminderFor(
+	host: Host,
+	text: string,
+	last: number,
+	tokens: number,
+	names?: string[],
+): Promise<Reminder | undefined> {
 	const { tree } = host;
 	const hits = await host.search(text, { within: rangeId({ first: 1, last }), limit: HITS });
 	const isUsers = foldedByUser(tree);
 	const found = hits.flatMap((hit) => {
 		const block = tree.node(hit.id);
-		return block && isBlock(block) && !isUsers(block) ? { hit, block } : [];
+		const isNamed = names?.some((name) => hit.text.includes(name)) ?? true;
+		return isNamed && block && isBlock(block) && !isUsers(block) ? { hit, block } : [];
 	});
 	const { folded = [], unfolded = [] } = Object.groupBy(found, ({ block }) =>
 		isFolded(tree, block) ? "folded" : "unfolded",

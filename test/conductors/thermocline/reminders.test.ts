@@ -63,6 +63,15 @@ test.each(["yes", "Go on, please.", "Look at recent.ts again.", "Add a dark them
 	},
 );
 
+test("a long prompt brings back only what holds one of its names", async () => {
+	const said = "The auditors refuse Mongo for invoices, which is why retainInvoices stays. See LOW-02.";
+	const long = (name) => prompt(`${"Do the auditors refuse Mongo for invoices? ".repeat(9)}${name}`);
+	const reminders = [];
+	for (const name of ["", "dropOrders", "retainInvoices", "LOW-02"])
+		reminders.push(await folded([saying(said)]).next(long(name)));
+	expect(reminders).toEqual([undefined, undefined, `s2.1 agent: ${said}`, `s2.1 agent: ${said}`]);
+});
+
 test("the wording that a user repeats in every prompt does not hide the subject", async () => {
 	const { next } = folded([saying(DECISION)]);
 	const usual = "Write one short paragraph about this for the weekly release notes:";
