@@ -20,9 +20,14 @@ const MIN_FREED_SHARE = 0.04;
 const KEPT_SHARE = 0.25;
 /**
  * Urgency is the progress towards the least-met of the cost, the gain and the spacing above; at 1 a batch is due. It is
- * near at this urgency, or when this share of the tail is all the room that is left.
+ * near at this urgency.
  */
-const NEAR = { urgency: 0.85, tailShare: 0.55 };
+const NEAR_URGENCY = 0.85;
+/**
+ * A forced batch is near when the room that is left would last for this many `steps` of the recent size, within these
+ * shares of the tail. Notes take a few steps to write, and up to one tail ahead they still cover all that is folded.
+ */
+const LEAD = { steps: 12, least: 0.8, most: 1.75 };
 /** From this urgency, a batch is brought forward to a request that misses the cache anyway. */
 const URGENCY_AT_MISS = 0.5;
 /** Staying under a dearer tier pays if a batch leaves the request below this share of it. */
@@ -40,7 +45,7 @@ export class BatchTrigger {
 
 	/** Call it once a turn. */
 	need(tree: Mirror, { prices: known, notes, cacheMiss }: Capabilities): Need {
-		const { tokens, budget, sent, tail, scale } = tree.totals;
+		const { tokens, budget, sent, scale } = tree.totals;
 		const prices = known ?? USUAL_PRICES;
 		const { cacheRead, cacheWrite, output } = prices.tiers.findLast(({ above }) => tokens * scale > above) ?? prices;
 		// A cost at other prices cannot be compared with what a batch costs now.
@@ -69,7 +74,7 @@ export class BatchTrigger {
 		);
 		if (room <= 0 || (cacheMiss && urgency >= URGENCY_AT_MISS)) return "forced";
 		if (urgency >= 1) return "due";
-		return urgency >= NEAR.urgency || room <= Math.min(tail * NEAR.tailShare, gain) ? "near" : "none";
+		return urgency >= NEAR_URGENCY || room <= leadOf(tree) ? "near" : "none";
 	}
 
 	/** The groups have changed, so the cache has been written anew. */
@@ -77,6 +82,12 @@ export class BatchTrigger {
 		this.#costSoFar = 0;
 		this.#requests = 0;
 	}
+}
+
+/** How many tokens before a forced batch its notes are asked for. */
+function leadOf({ steps, totals: { tail } }: Mirror): number {
+	const recent = steps.slice(-LEAD.steps).reduce((sum, step) => sum + sizeOf(step), 0);
+	return Math.min(Math.max(recent, tail * LEAD.least), tail * LEAD.most);
 }
 
 /** About how large the request, and its digests, would be after a batch. */
