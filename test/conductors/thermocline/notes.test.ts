@@ -7,6 +7,8 @@ import { routine } from "../../support/talk.ts";
 async function withNotes(write: (count: number, signal: AbortSignal) => Promise<object> | object) {
 	const lasts: number[] = [];
 	const run = await conducted("thermocline", {
+		budget: 40_000,
+		tail: 14_000,
 		async notes(_params, signal) {
 			const last = run.session.tree.sent;
 			return { truncated: false, last, tokens: 100, cost: 0, ...(await write(lasts.push(last), signal)) };
