@@ -1,6 +1,7 @@
 // The real pi binary, driven over RPC or run to its end.
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { cleanUp } from "./clean-up.ts";
 import { type Home, PI, ROOT } from "./home.ts";
@@ -37,6 +38,19 @@ function processes() {
 export const childrenOf = (pid: number) =>
 	processes().flatMap(([id, parent]) => (Number(parent) === pid ? [Number(id)] : []));
 export const isAlive = (pid: number) => processes().some(([id]) => Number(id) === pid);
+
+/** Resolves when a process and all that it started are dead, so that none writes to a folder that is being removed. */
+export async function killWithChildren(pid: number) {
+	const family = new Set([pid]);
+	const before = processes();
+	for (const member of family) for (const [id, parent] of before) if (Number(parent) === member) family.add(Number(id));
+	for (const member of family) {
+		try {
+			process.kill(member, "SIGKILL");
+		} catch {} // It has ended by itself.
+	}
+	while (processes().some(([id]) => family.has(Number(id)))) await sleep(10);
+}
 
 export async function startPi(home: Home, options: PiOptions = {}) {
 	const child = spawn(PI, ["--mode", "rpc", ...piArgs(options)], { cwd: home.cwd, env: home.env });
@@ -106,7 +120,7 @@ export async function startPi(home: Home, options: PiOptions = {}) {
 			await exited;
 		},
 	};
-	cleanUp(pi.kill);
+	cleanUp(() => child.exitCode === null && child.signalCode === null && killWithChildren(pi.pid));
 	await pi.send({ type: "get_state" });
 	return pi;
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cleanUp } from "./clean-up.ts";
 import { type Home, PI } from "./home.ts";
-import { type PiOptions, piArgs } from "./pi.ts";
+import { isAlive, killWithChildren, type PiOptions, piArgs } from "./pi.ts";
 
 export async function startTerminal(
 	home: Home,
@@ -15,11 +15,9 @@ export async function startTerminal(
 	const tmux = (...args: string[]) =>
 		execFileSync("tmux", ["-u", "-S", socket, ...args], { env: home.env, encoding: "utf8" });
 	tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "-c", home.cwd, PI, ...piArgs(options));
-	cleanUp(() => {
-		try {
-			tmux("kill-server");
-		} catch {}
-	});
+	const pid = Number(tmux("display-message", "-p", "#{pane_pid}"));
+	// tmux's own `kill-server` returns while pi still shuts down and writes. The server ends with its only pane.
+	cleanUp(() => isAlive(pid) && killWithChildren(pid));
 	const terminal = {
 		socket,
 		tmux,
