@@ -4,7 +4,7 @@ import { blockId, stepNumber } from "../../protocol/ids.ts";
 import { BRIEFING, briefingHeading, isBriefing } from "../../protocol/kit/briefing.ts";
 import type { Block, Step } from "../../protocol/nodes.ts";
 import { isUnsent, type Message, NO_USAGE } from "../formats/messages.ts";
-import { type Change, intended, userWordsText } from "../tree/marks.ts";
+import { type Change, intended, type Mark, type UserWords, userWordsText } from "../tree/marks.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Session } from "./session.ts";
 
@@ -34,6 +34,18 @@ function movesAlong(tree: Tree, step: Step): boolean {
 	);
 }
 
+/** The typed digests of what does not move along, after those that this session's own briefing brought. */
+function userWordsLeftBehind(tree: Tree, moved: Step[], parent: number): UserWords[] {
+	const movedIds = new Set(moved.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
+	const briefing = tree.steps[0]?.blocks.find(isBriefing);
+	const pin = briefing && intended(tree.markOf(briefing.id));
+	const own = [...tree.marks].flatMap(([id, mark]) =>
+		intended(mark)?.state === "folded" && !movedIds.has(id) ? (intended(mark)?.userWords ?? []) : [],
+	);
+	const inherited = (pin?.state === "pinned" && pin.userWords) || [];
+	return [...inherited, ...own.map(({ id, text }) => ({ id: `h${parent}:${id}`, text }))];
+}
+
 /**
  * Opens a session with the briefing, the steps that hold pins or instructions, and the newest steps, each with its
  * folds and pins. The briefing is pinned, since it holds the user's instructions.
@@ -44,17 +56,14 @@ export function carryOver(from: Session, { briefing, keepFrom }: Handoff, target
 	const moved = tree.steps.filter(
 		(step) => !step.blocks.some(isBriefing) && (stepNumber(step) >= keepFrom || movesAlong(tree, step)),
 	);
-	const movedIds = new Set(moved.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
-	const typed = [...tree.marks].flatMap(([id, mark]) =>
-		intended(mark)?.state === "folded" && !movedIds.has(id) ? (intended(mark)?.userWords ?? []) : [],
-	);
-	const unsaid = typed.filter(({ text }) => !briefing.includes(text));
-	const words = unsaid.map(({ id, text }) => userWordsText({ id: `h${parent}:${id}`, text }));
+	const userWords = userWordsLeftBehind(tree, moved, parent);
+	const words = userWords.filter(({ text }) => !briefing.includes(text)).map(userWordsText);
 	const content = briefingHeading(parent) + [briefing, ...words].join("\n\n");
 	append({ role: "custom", customType: BRIEFING, content, display: true, details, timestamp: Date.now() });
 	session.choose({ ...from.state.choices });
 
-	const changes: Change[] = [{ id: "s1.1", mark: { state: "pinned", by: "user", reason: "the handoff's briefing" } }];
+	const pin: Mark = { state: "pinned", by: "user", reason: "the handoff's briefing" };
+	const changes: Change[] = [{ id: "s1.1", mark: userWords.length > 0 ? { ...pin, userWords } : pin }];
 	for (const step of moved) {
 		const items = branch.itemsIn(stepNumber(step)).filter((item) => branch.sends(item) && !isUnsent(item.original));
 		for (const item of items) {

@@ -19,7 +19,10 @@ export interface Mark {
 	digest?: string;
 	reason?: string;
 	until?: number;
-	/** While the node is folded, these are sent with its digest and with that of every group over it. */
+	/**
+	 * While the node is folded, these are sent with its digest and with that of every group over it. On a briefing's pin
+	 * they are those of earlier sessions, for the next handoff.
+	 */
 	userWords?: UserWords[];
 	/** On the safety net's mark: the one that it stands in for, which comes back when the net lifts its own. */
 	suspends?: Mark;

@@ -19,3 +19,23 @@ test("a handoff carries suspended pins, typed digests, kept sentences and each f
 	expect([tree.node("s1.1").state, tree.node("s2.2").state]).toEqual(["pinned", "pinned"]);
 	expect(tree.node("s3.2")).toMatchObject({ state: "folded", author: "conductor:test", typed: undefined });
 });
+
+test("typed digests pass down a chain of handoffs, each once and under its own session's id", () => {
+	const handOff = (from, parent: number, briefing = "The story.") => {
+		const next = new TestSession();
+		const append = (message) => next.log.push({ type: "message", message });
+		carryOver(from, { briefing, keepFrom: from.tree.steps.length + 1 }, { session: next, append, parent });
+		return next.resumed().add(...reads(3), tail());
+	};
+	const first = session(prompt("go"), ...reads(3), tail());
+	first.edit("fold s2.2", "user", { digest: "The port is 8123." });
+	const second = handOff(first, 1, "The story. The port is 8123.");
+	second.edit("group s2-3", "user", { digest: "The cache is not the cause." });
+	const fourth = handOff(handOff(second, 2), 3);
+	expect(fourth.text.match(/The user's own digest of .*\n.*/g)).toEqual([
+		"The user's own digest of h1:s2.2:\nThe port is 8123.",
+		"The user's own digest of h2:s2-3:\nThe cache is not the cause.",
+	]);
+	fourth.edit("unpin s1.1");
+	expect(handOff(fourth, 4).text).not.toContain("The user's own digest");
+});
