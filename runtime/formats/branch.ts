@@ -123,7 +123,7 @@ export class Branch {
 
 	#addBlock(step: number, { key, facts, content }: Part): Item["blocks"][number] {
 		const block = this.tree.addBlock(step, facts, content);
-		if (block.kind === "result" && !block.error) this.#protection.add(block, this.tree.callOf(block));
+		if (block.kind === "result") this.#protection.add(block, this.tree.callOf(block));
 		return { key, block };
 	}
 

@@ -27,19 +27,21 @@ export class Protection {
 		this.#cwd = cwd;
 	}
 
-	/** Takes in a new result that did not fail, with the call that it answers. */
+	/** Takes in a new result, with the call that it answers. A script that fails has still made its earlier calls. */
 	add(result: Block, call: Block | undefined): void {
-		if (call?.label && INSTRUCTIONS.test(call.label)) this.#addUse(result, call, this.#pageOf(call));
+		if (!result.error && call?.label && INSTRUCTIONS.test(call.label)) this.#addUse(result, call, this.#pageOf(call));
 		for (const nested of result.nested ?? []) {
+			// What a failed script read may not be in its output, and so must not supersede an earlier read.
+			if (result.error && isRead(nested) && this.#sources.has(resolve(this.#cwd, nested.label ?? ""))) continue;
 			if (!nested.error && nested.label && INSTRUCTIONS.test(nested.label))
 				this.#addUse(result, { ...result, ...nested }, "");
 		}
 		if (this.#isOfProtectedTool(result)) this.#tree.protect(result, true);
 	}
 
-	#isOfProtectedTool({ tool = "", nested }: Block): boolean {
+	#isOfProtectedTool({ tool = "", error, nested }: Block): boolean {
 		const isNamed = (name: string): boolean => this.#tools.has(name.toLowerCase());
-		return isNamed(tool) || (nested?.some((each) => !each.error && isNamed(each.tool)) ?? false);
+		return (!error && isNamed(tool)) || (nested?.some((each) => !each.error && isNamed(each.tool)) ?? false);
 	}
 
 	#pageOf(call: Block): string {

@@ -13,6 +13,7 @@ function script(...calls: [string, object, string?][]) {
 	const nested = calls.map(([name, args, status = "ok"]) => ({ id: name, name, arguments: args, status }));
 	return [asked, { ...result, nestedCalls: { calls: nested, complete: true } }];
 }
+const failed = ([asked, result]) => [asked, { ...result, isError: true }];
 const open = (steps) => new TestSession(undefined, { cwd: "/project" }).add(...steps, tail());
 
 test.each([
@@ -29,6 +30,10 @@ test.each([
 	["a script's read of a skill", [script(["read", { path: "pdf/SKILL.md" }]), script(["skill", {}])], [1, 2]],
 	["a script's failed read", [script(["read", { path: "pdf/SKILL.md" }, "error"])], []],
 	["a script's edit", [readOf(RULES), script(["edit", { path: "./pkg/AGENTS.md" }])], [2]],
+	["an edit by a script that then fails", [readOf(RULES), failed(script(["edit", { path: "pkg/AGENTS.md" }]))], [2]],
+	["a first read by a script that then fails", [failed(script(["read", { path: "pdf/SKILL.md" }]))], [1]],
+	["a re-read by a script that then fails", [readOf(RULES), failed(script(["read", { path: "pkg/AGENTS.md" }]))], [1]],
+	["failed calls", [readOf(RULES), failed(change("edit")), failed(step(tool("skill", {}, "No such skill.")))], [1]],
 ])("which steps hold instructions after %s", (_, steps, numbers) => {
 	const { tree } = open(steps);
 	expect(tree.steps.flatMap(({ blocks }, index) => (blocks.some((block) => block.protected) ? index + 1 : []))).toEqual(
