@@ -55,7 +55,7 @@ export class BatchTrigger {
 		const { after, digests } = forecast(tree);
 		const gain = tokens - after;
 		if (sent !== this.#sent) {
-			this.#costSoFar += gain * cacheRead;
+			this.#costSoFar += gain * (cacheMiss ? cacheWrite : cacheRead);
 			this.#requests++;
 		}
 		this.#sent = sent;

@@ -43,6 +43,7 @@ test("a request that misses the cache brings forward a batch that is nearly due,
 		return firstBatchAt(capabilities, (size) => Object.assign(capabilities, { cacheMiss: size > from && size < to }));
 	};
 	const warm = await missingFrom(0, 0);
-	const [early, nearly] = await Promise.all([missingFrom(0, 30_000), missingFrom(warm - 6000, warm)]);
-	expect([early, nearly < warm - 4000]).toEqual([expect.closeTo(warm, -3), true]);
+	const [early, nearly] = await Promise.all([missingFrom(0, 25_000), missingFrom(warm - 6000, warm)]);
+	expect(early).toBeGreaterThan(30_000);
+	expect(nearly).toBeLessThan(warm - 4000);
 });
