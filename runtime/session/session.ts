@@ -78,7 +78,7 @@ export class Session extends EventEmitter<Events> {
 		return new LateScreening(this.#journal());
 	}
 
-	/** What it takes to send the prompts of the newest run as they stand, in the provider's tokens. */
+	/** What the system prompt, the tools and the newest run's prompts take as they stand, in the provider's tokens. */
 	get promptNeeds(): number {
 		const tree = this.#tree;
 		let tokens = 0;
@@ -88,7 +88,7 @@ export class Session extends EventEmitter<Events> {
 			const endsRun = step.kind === "reply" && sizeOf(step) > 0 && !step.blocks.some(({ kind }) => kind === "call");
 			if (endsRun && tokens > 0) break;
 		}
-		return tokens > 0 ? tree.tokenScale.reported(tree.overhead + tokens) : 0;
+		return tree.tokenScale.reported(tree.overhead + tokens);
 	}
 
 	/** Sizes depend on the model, so new options mean a new tree. */

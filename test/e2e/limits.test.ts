@@ -1,9 +1,9 @@
 // Changes of model and budget, and providers that miscount, in the real pi.
 import { expect, test } from "vitest";
 import { writeConductor } from "../support/conductors.ts";
-import { makeHome } from "../support/home.ts";
+import { filler, makeHome } from "../support/home.ts";
 import { type Pi, startPi } from "../support/pi.ts";
-import { call, say } from "../support/provider.ts";
+import { call, requestText, say } from "../support/provider.ts";
 
 /** It folds all that it may as soon as it sees a tree over its budget. */
 const EAGER = "({ tree }) => (tree.tokens > tree.budget ? tree.runs().map(group) : [])";
@@ -114,3 +114,17 @@ test.for([
 		expect(sizes.slice(1).every((size) => size < sizes[0] * 0.8)).toBe(true);
 	},
 );
+
+test("a system prompt as large as the usual budget leaves room for results, also once the prompt is folded", async () => {
+	const home = await makeHome({ window: 64_000 });
+	const file = home.write("system.md", filler("rule", 48_500));
+	const pi = await startPi(home, { args: ["--append-system-prompt", file] });
+	home.scriptReads(16, 1500);
+	await pi.prompt("Read.");
+	const { requests, refusals } = home.provider;
+	const unseen = requests
+		.slice(1)
+		.filter((request, index) => !requestText(request).includes(`file${index + 1}_line40 `));
+	expect([requests.length, unseen.length, refusals]).toEqual([17, 0, []]);
+	expect(Math.min(...requests.map((request) => request.max_tokens))).toBeGreaterThan(3500);
+});
