@@ -99,7 +99,12 @@ export class Document {
 	show(text: string, origin: Origin, firstLine: number = 1, toEnd: boolean = true): void {
 		const edited = new Set(this.#lines.flatMap((line) => (line?.isEdited && /\w{3}/.test(line.text) ? line.text : [])));
 		const start = Math.min(firstLine - 1, MAX_LINES);
-		const shown = linesOf(text).map((line) => ({ text: line, ...origin, isEdited: edited.has(line) }));
+		// Blank lines after a part of a file may be the tool's padding, and must not replace lines that are known.
+		const shown = linesOf(toEnd ? text : text.replace(/(?<![\r\n])[\r\n]+$/, "")).map((line) => ({
+			text: line,
+			...origin,
+			isEdited: edited.has(line),
+		}));
 		const [placed, unplaced] = [this.#lines.slice(0, this.unplacedFrom), this.#lines.slice(this.unplacedFrom)];
 		for (const [index, line] of shown.entries()) placed[start + index] = line;
 		if (toEnd) placed.length = start + shown.length;

@@ -6,6 +6,7 @@ const VIEWER =
 	/^(?:cat|head|tail|sed|awk|nl|less|bat|ls|tree|find|fd|wc|sort|jq|stat|file|pwd|echo|printf|which|type|test|\[|cmp|diff|sleep|[ef]?grep|rg|ag|pgrep|ps|lsof|git (?:diff|log|show|status|grep|blame|branch|ls-files|rev-parse))(?: |$)/;
 const CHORE = /^(?:rm|mv|cp|mkdir|touch|chmod|p?kill|source|git (?:add|commit|stash))(?: |$)/;
 const NARROWING_FLAG = /^--?(?:run|grep|filter|only|skip|test\w*|help|version|list\w*|dry-run|collect-only)(?:=|$)/;
+const CHECK = /test|lint|build/;
 const EXIT = /^(?:Command exited with code|Exit code) (\d+)$/;
 /** A line with which a test runner or a compiler reports a failure. */
 const VERDICT =
@@ -117,4 +118,14 @@ export function repeats(later: Attempt, earlier: Attempt): boolean {
 		words.every((word) => before.includes(word) || word === "./..." || word === ".");
 	const isElsewhere = later.folder && earlier.folder && later.folder !== earlier.folder;
 	return !isElsewhere && earlier.programs.every((before) => later.programs.some((words) => covers(words, before)));
+}
+
+/**
+ * The program of `later` that may have run what `earlier` did under another name, as `make test` may run `go test`.
+ * It names the same kind of check, and nothing narrower.
+ */
+export function suiteFor(later: Attempt, earlier: Attempt): string | undefined {
+	const kindOf = (words: string[]): string | undefined => CHECK.exec(words.slice(0, 3).join(" "))?.[0];
+	const kinds = earlier.programs.map(kindOf).filter(Boolean);
+	return later.programs.find((words) => words.length <= 3 && kinds.includes(kindOf(words.slice(-1))))?.join(" ");
 }

@@ -15,7 +15,7 @@ import {
 	patchedFiles,
 	stringsIn,
 } from "./calls.ts";
-import { type Attempt, attemptOf, messageIn, outcomeOf, repeats } from "./commands.ts";
+import { type Attempt, attemptOf, messageIn, outcomeOf, repeats, suiteFor } from "./commands.ts";
 import { type Excerpt, ExcerptMaker, type Speech } from "./excerpts.ts";
 import { FileList } from "./file-list.ts";
 import { type Asked, askedBy } from "./questions.ts";
@@ -57,6 +57,8 @@ export interface Failure {
 	excerpt: Excerpt;
 	attempt: Attempt;
 	hasVerdict: boolean;
+	/** What has passed since that may have run the same check. */
+	since?: string;
 }
 
 type TextOf = (block: Block) => string;
@@ -239,6 +241,10 @@ export class RecordReader {
 			if (hasPassed) excerpt.text = excerpt.text.replace(/$/m, ` (passed at s${this.last})`);
 			return !hasPassed;
 		});
+		for (const failure of this.failures) {
+			const suite = suiteFor(attempt, failure.attempt);
+			if (suite) failure.since = `${suite} passed at s${this.last}`;
+		}
 		if (message) this.#say(result, `agent, ${message.of}`, "message", message.text);
 		else
 			this.#report(

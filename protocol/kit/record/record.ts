@@ -8,7 +8,7 @@ import { promptsWithin, promptWithin } from "../prompts.ts";
 import { isQuestion } from "../sentences.ts";
 import { estimateTokens, indented, plural, quote } from "../text.ts";
 import type { Excerpt } from "./excerpts.ts";
-import { isAnswer, type RecordReader, type UserInput } from "./reader.ts";
+import { type Failure, isAnswer, type RecordReader, type UserInput } from "./reader.ts";
 import { Selection } from "./selection.ts";
 
 /** How full the record may be, as a share of its room, after each kind of excerpt that comes before the rest. */
@@ -58,7 +58,7 @@ export class SessionRecord {
 		const promptTokens = this.#inputs.values().reduce((sum, text) => sum + estimateTokens(text) + 4, 0);
 		const tokens = typeof room.tokens === "number" ? room.tokens : room.tokens(promptTokens);
 
-		const listed = new Set(openFailures(reader));
+		const listed = new Set(openFailures(reader).map(({ excerpt }) => excerpt));
 		const pool = reader.excerpts.filter((excerpt) => isUsable(excerpt) && !listed.has(excerpt));
 		const selection = new Selection(pool, reader.maker.vocabulary);
 		const take = (excerpts: Excerpt[], share: number): boolean =>
@@ -214,9 +214,9 @@ function speechText(excerpts: Excerpt[], isBeforePrompt: boolean): string {
 }
 
 /** A failure without a test's or a compiler's verdict is a slip of the moment, and is soon no longer listed. */
-function openFailures({ failures, last }: RecordReader): Excerpt[] {
+function openFailures({ failures, last }: RecordReader): Failure[] {
 	const open = failures.filter(({ hasVerdict, excerpt }) => hasVerdict || last - excerpt.speech.step < SLIP_STEPS);
-	return open.slice(-OPEN_FAILURES).map(({ excerpt }) => excerpt);
+	return open.slice(-OPEN_FAILURES);
 }
 
 /** The open tasks and the commands that still fail, in about `tokens` tokens. Failures after step `upTo` are in view. */
@@ -231,12 +231,19 @@ export function openWork(tree: Outline, reader: RecordReader, tokens: number, up
 		const more = kept.length < entries.length ? [`  [… ${entries.length - kept.length} more]`] : [];
 		return entries.length > 0 ? [heading, ...kept, ...more] : [];
 	};
-	const failures = openFailures(reader).filter(({ speech }) => speech.step <= upTo && !isLeftOut(speech.block));
+	const failures = openFailures(reader).filter(
+		({ excerpt: { speech } }) => speech.step <= upTo && !isLeftOut(speech.block),
+	);
 	return [
 		...section(`Open on the task list, which last changed at ${stepId(reader.tasks.step)}:`, reader.tasks.open),
 		...section(
 			`Failed, and not seen to pass by ${stepId(reader.last)}:`,
-			failures.toReversed().map(({ speech, text }) => `${stepId(speech.step)} ${text}`),
+			failures
+				.toReversed()
+				.map(
+					({ excerpt: { speech, text }, since }) =>
+						`${stepId(speech.step)} ${text}${since ? `\n  But ${since}, which may cover it.` : ""}`,
+				),
 		),
 	].join("\n");
 }

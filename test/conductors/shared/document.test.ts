@@ -47,6 +47,13 @@ test("partial reads keep their places, with CRLF too, and an edit of unseen line
 	expect(file.passages.map(({ start }) => start < file.unplacedFrom)).toEqual([true, true, false]);
 });
 
+test("blank lines after a partial read replace no known line", () => {
+	const file = new Document("file", "a.ts");
+	file.show("one\ntwo\nthree\n", at(1));
+	file.show("one\n\n", at(2), 1, false);
+	expect(textOf(file)).toBe("one\ntwo\nthree");
+});
+
 test("an edit may replace a file's last line break", () => {
 	const file = new Document("file", "a.ts");
 	file.write("one\n", at(1));

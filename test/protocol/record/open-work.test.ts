@@ -109,6 +109,12 @@ test("a failure is over once the same check, or a wider one, has passed", () => 
 	expect(stillFailing(failed, bash("go test ./...", "ok"), failed, failed)).toHaveLength(1);
 });
 
+test("a failure says so if a whole suite of its kind has passed since, under another command", () => {
+	const after = (command: string) => played([exits("go test ./lex", "FAIL"), bash(command, "ok")]);
+	expect(after("make fmt && mise run test")).toContain("But mise run test passed at s2, which may cover it.");
+	for (const other of ["make lint", "go test ./parse", "npm test tax"]) expect(after(other)).not.toContain("But");
+});
+
 test("a check stays listed until it passes, and a slip only for a while", () => {
 	const failures = [
 		exits("npm test", "1 failed"),
