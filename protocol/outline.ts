@@ -21,7 +21,8 @@ export function sizeOf(node: Node): number {
 	return size;
 }
 
-function blockSize({ state, tokens, digestTokens = 0, reminder }: Block): number {
+/** `sizeOf` for a block. It is quicker in a loop over all of them. */
+export function blockSize({ state, tokens, digestTokens = 0, reminder }: Block): number {
 	return tokens > 0 ? (state === "folded" ? digestTokens : tokens) + (reminder?.tokens ?? 0) : 0;
 }
 

@@ -142,7 +142,14 @@ export const isEditable = (): boolean => Boolean(isReachable() && state.status?.
 
 export const size = (estimated: number): string => sizerOf(state.tree)(estimated);
 
+// Making a format costs far more than using it, and a list shows many times.
+const clockFormats: { today?: Intl.DateTimeFormat; earlier?: Intl.DateTimeFormat } = {};
+
 export function clockOf(time: number): string {
-	const isToday = new Date(time).toDateString() === new Date().toDateString();
-	return new Date(time).toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
+	const date = new Date(time);
+	if (Number.isNaN(date.getTime())) return "an unknown time";
+	const day = date.toDateString() === new Date().toDateString() ? "today" : "earlier";
+	const dateStyle = day === "today" ? undefined : "medium";
+	clockFormats[day] ??= new Intl.DateTimeFormat([], { dateStyle, timeStyle: "medium" });
+	return clockFormats[day].format(date);
 }

@@ -1,6 +1,6 @@
 import { isRead, isWriting } from "../../../protocol/kit/tools.ts";
 import type { Block, Group } from "../../../protocol/nodes.ts";
-import { type Outline, rangeOf, sizeOf } from "../../../protocol/outline.ts";
+import { blockSize, type Outline, rangeOf, sizeOf } from "../../../protocol/outline.ts";
 
 /** In the order of the budget bar. Each colour reads on a light and on a dark ground. */
 export const KINDS = {
@@ -37,9 +37,10 @@ export function sentByKind(tree: Outline, overhead: number, notes = 0): [Kind, n
 	for (const node of tree.visible()) {
 		if (node.kind === "group") sums.digest += sizeOf(node);
 		for (const block of node.kind === "group" ? [] : node.blocks) {
-			const reminder = block.tokens > 0 ? (block.reminder?.tokens ?? 0) : 0;
+			const size = blockSize(block);
+			const reminder = size > 0 ? (block.reminder?.tokens ?? 0) : 0;
 			sums.reminder += reminder;
-			sums[block.state === "folded" ? "digest" : kindOf(block)] += sizeOf(block) - reminder;
+			sums[block.state === "folded" ? "digest" : kindOf(block)] += size - reminder;
 		}
 	}
 	return (Object.entries(sums) as [Kind, number][]).filter(([, tokens]) => tokens > 0);

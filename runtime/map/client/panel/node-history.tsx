@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { NodeEvent } from "../../shared/wire.ts";
 import { nameOf } from "../../shared/words.ts";
 import { clockOf, state } from "../state.ts";
@@ -8,7 +8,7 @@ import { IdLink } from "../views/activity.tsx";
 /** Who did what to a node, when and why. */
 export function NodeHistory({ id, events }: { id: string; events: NodeEvent[] }): VNode | null {
 	const list = useRef<HTMLOListElement>(null);
-	useLayoutEffect(() => list.current?.scrollTo(0, list.current.scrollHeight), [events.length]);
+	useEffect(() => list.current?.scrollTo(0, list.current.scrollHeight), [events.length]);
 	if (events.length === 0) return null;
 	return (
 		<ol class="history" aria-label="History" ref={list}>

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { plural } from "../../../../protocol/kit/text.ts";
 import type { Mirror } from "../../../../protocol/mirror.ts";
 import type { Block } from "../../../../protocol/nodes.ts";
-import { sizeOf } from "../../../../protocol/outline.ts";
+import { blockSize } from "../../../../protocol/outline.ts";
 import { isFileTool, KINDS, kindOf } from "../../shared/kinds.ts";
 import { headingOf, withoutCd } from "../../shared/words.ts";
 import { reveal } from "../actions.ts";
@@ -27,7 +27,7 @@ function largestIn(tree: Mirror): { blocks: Ranked[]; files: Ranked[] } {
 	const top = (ranked: Ranked[], count: number): Ranked[] => ranked.sort((a, b) => b.tokens - a.tokens).slice(0, count);
 	for (const node of tree.visible()) {
 		for (const block of node.kind === "group" ? [] : node.blocks) {
-			const tokens = sizeOf(block);
+			const tokens = blockSize(block);
 			if (tokens > (blocks[LISTED.blocks - 1]?.tokens ?? 0))
 				blocks = top([...blocks, { block, tokens }], LISTED.blocks);
 			if (tokens === 0 || !isFileTool(block)) continue;
@@ -37,7 +37,7 @@ function largestIn(tree: Mirror): { blocks: Ranked[]; files: Ranked[] } {
 			files.set(path, file);
 			file.tokens += tokens;
 			if (block.kind === "call") file.calls++;
-			if (tokens > sizeOf(file.block)) file.block = block;
+			if (tokens > blockSize(file.block)) file.block = block;
 		}
 	}
 	return { blocks, files: top([...files.values()], LISTED.files) };

@@ -2,7 +2,7 @@
 import { stepNumber } from "../../../../protocol/ids.ts";
 import type { Mirror } from "../../../../protocol/mirror.ts";
 import type { Group, Step } from "../../../../protocol/nodes.ts";
-import { rangeOf, sizeOf } from "../../../../protocol/outline.ts";
+import { blockSize, rangeOf, sizeOf } from "../../../../protocol/outline.ts";
 import { isCovered, SYSTEM } from "../../shared/kinds.ts";
 import { type Box, fillRows, MIN_AREA, type Row, type Tile } from "./strips.ts";
 
@@ -113,7 +113,7 @@ function place(tree: Mirror, options: LayoutOptions, scale: Scale): Layout {
 			if (node.kind !== "group") {
 				for (const block of node.blocks) {
 					if (options.whole) add(block, block.tokens, MIN_AREA);
-					else if (block.tokens > 0) add(block, sizeOf(block), MIN_AREA);
+					else if (block.tokens > 0) add(block, blockSize(block), MIN_AREA);
 				}
 			} else if (node.state === "folded" && !options.opened.has(node.id)) {
 				const isLong = node.last - node.first >= GROUP.longSteps;

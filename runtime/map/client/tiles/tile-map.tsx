@@ -60,7 +60,10 @@ export function TileMap(): VNode {
 		if (!box || !layout) return;
 		if (follows.current && !selection) box.scrollTop = layout.height;
 		else if (kept && anchor.current) {
-			box.scrollTop = kept.y + Math.min(anchor.current.offset, kept.h);
+			const top = kept.y + Math.min(anchor.current.offset, kept.h);
+			// Setting the position makes the browser lay out the page at once.
+			if (top === anchor.current.top) return;
+			box.scrollTop = top;
 			anchor.current.top = box.scrollTop;
 		}
 	}, [layout]);

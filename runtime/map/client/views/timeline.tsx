@@ -23,15 +23,17 @@ function barsOf(requests: PastRequest[], key: "tokens" | "cached"): string {
 	return path;
 }
 
-/** The budget as each request had it, and as it is now. Where none is recorded, the line has a gap. */
-function budgetLineOf(budgets: (number | undefined)[]): string {
+/** The budget as each request had it, and as it is now. Where it is 0, for none, the line has a gap. */
+function budgetLineOf(budgets: number[]): string {
 	let path = "";
-	for (const [index, budget] of budgets.entries()) {
-		const before = budgets[index - 1];
-		if (budget !== before && before) path += `H${index}`;
-		if (budget !== before && budget) path += before ? `V${-budget}` : `M${index} ${-budget}`;
-	}
-	return budgets.at(-1) ? `${path}H${budgets.length}` : path;
+	let before = 0;
+	budgets.forEach((budget, index) => {
+		if (budget === before) return;
+		if (before) path += `H${index}`;
+		if (budget) path += before ? `V${-budget}` : `M${index} ${-budget}`;
+		before = budget;
+	});
+	return before ? `${path}H${budgets.length}` : path;
 }
 
 export function TimelineChart(): VNode | null {
@@ -48,10 +50,11 @@ export function TimelineChart(): VNode | null {
 	const count = requests.length;
 	const shown = wanted === null ? undefined : requests[wanted];
 	const [budgetLine, top] = useMemo(() => {
-		const all = [...requests.map(({ limits }) => limits?.budget), status?.live && status.budget];
 		// A budget far above every request would flatten the bars.
-		const budgets = all.map((budget) => (budget && budget < peak * 2 ? budget : undefined));
-		return [budgetLineOf(budgets), budgets.reduce((most: number, each) => Math.max(most, each ?? 0), peak) * 1.04];
+		const drawn = (budget = 0): number => (budget < peak * 2 ? budget : 0);
+		const budgets = requests.map(({ limits }) => drawn(limits?.budget));
+		budgets.push(status?.live ? drawn(status.budget) : 0);
+		return [budgetLineOf(budgets), budgets.reduce((most, each) => Math.max(most, each), peak) * 1.04];
 	}, [requests, status?.budget]);
 	const place = (index: number): string => `${((index + 0.4) / (count + 1)) * 100}%`;
 	return (
