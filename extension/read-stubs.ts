@@ -1,7 +1,9 @@
 // A read cache answers a repeated read with a stub such as "unchanged", and forgets what was read only when pi
 // compacts. It knows nothing of folds, so the stub may point to text that the model no longer sees.
+
 import type { MessageEndEvent } from "@earendil-works/pi-coding-agent";
 import { stepNumber } from "../protocol/ids.ts";
+import { isFolded } from "../protocol/kit/hits.ts";
 import { isRead } from "../protocol/kit/tools.ts";
 import type { Block } from "../protocol/nodes.ts";
 import type { Session } from "../runtime/session/session.ts";
@@ -38,7 +40,7 @@ export function fillReadStubs({ pi, guarded }: PiScope, session: Session): void 
 		const { tree, branch } = session;
 		const call = branch.itemsIn(tree.steps.length)[0]?.blocks.find(({ key }) => key === message.toolCallId)?.block;
 		const earlier = call?.label && isRead(call) ? earlierRead(tree, call) : undefined;
-		if (!earlier || (earlier.state !== "folded" && !tree.coverOf(stepNumber(earlier)))) return undefined;
+		if (!earlier || !isFolded(tree, earlier)) return undefined;
 		const text = EARLIER + tree.textOf(earlier, "recall").replace(EARLIER, "");
 		return { message: { ...message, content: [part, { type: "text", text }] } };
 	};

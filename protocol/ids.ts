@@ -7,6 +7,8 @@ export interface Range {
 export type Address = ({ kind: "step" | "range" } & Range) | ({ kind: "block"; index: number } & Range);
 
 export const contains = (outer: Range, inner: Range): boolean => outer.first <= inner.first && inner.last <= outer.last;
+export const isInRanges = (step: number, ranges: Range[]): boolean =>
+	ranges.some(({ first, last }) => first <= step && step <= last);
 export const overlaps = (a: Range, b: Range): boolean => a.first <= b.last && b.first <= a.last;
 
 export const stepId = (step: number): string => `s${step}`;

@@ -6,6 +6,9 @@ export const REMINDER_TOKENS = 500;
 
 export const isBlock = (node: Node): node is Block => node.kind !== "group" && !("blocks" in node);
 
+/** A step's blocks, or a group as it is. */
+export const blocksOrGroup = (node: Step | Group): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks);
+
 export function rangeOf(node: Node): Range {
 	if (node.kind === "group") return { first: node.first, last: node.last };
 	const step = stepNumber(node);

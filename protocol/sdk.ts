@@ -5,7 +5,7 @@ import type { Block } from "./nodes.ts";
 
 export { type Conductor, defineConductor, type Host, type Turn } from "./conductor.ts";
 export type { Edit, Outcome, Refusal, Verdict } from "./edits.ts";
-export { contains, parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
+export { contains, isInRanges, parseId, type Range, rangeId, stepId, stepNumber } from "./ids.ts";
 export { composeBriefing, writeAccount } from "./kit/briefing.ts";
 export { fenced } from "./kit/fence.ts";
 export { hitsWithin, isFolded, quoteHits } from "./kit/hits.ts";

@@ -9,6 +9,7 @@ import {
 	forEachStep,
 	fullSize,
 	type Host,
+	isInRanges,
 	isReadForRecord,
 	type Mirror,
 	openWork,
@@ -163,9 +164,8 @@ function visibilityIn(
 ): Pick<Choice, "isInView" | "isLeftOut" | "isRedacted" | "withOutlines"> {
 	const isLeftOut = foldedByUser(tree);
 	const blockOf = (line: Line): Block => tree.node(line.block) as Block;
-	const isFolded = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
 	return {
-		isInView: (line) => !isFolded(line.step) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
+		isInView: (line) => !isInRanges(line.step, ranges) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
 		isLeftOut: (line) => isLeftOut(blockOf(line)),
 		isRedacted: (line) => blockOf(line).version !== undefined,
 		withOutlines: tree.tokens <= tree.budget,

@@ -4,6 +4,7 @@ import {
 	type Edit,
 	type Group,
 	isAnswer,
+	isInRanges,
 	type Mirror,
 	mayRewrite,
 	outranksConductors,
@@ -73,10 +74,11 @@ function merged(stretch: Range[]): Range[] {
 /** Large results that share a step with something pinned or protected. No group can cover them, so they fold alone. */
 export function blocksToFold(tree: Mirror): Block[] {
 	const runs = tree.runs();
-	const isGroupable = (step: number): boolean => runs.some(({ first, last }) => first <= step && step <= last);
 	return tree
 		.foldable()
-		.filter((block) => block.kind !== "prompt" && block.tokens > SMALL_BLOCK_TOKENS && !isGroupable(stepNumber(block)));
+		.filter(
+			(block) => block.kind !== "prompt" && block.tokens > SMALL_BLOCK_TOKENS && !isInRanges(stepNumber(block), runs),
+		);
 }
 
 /**

@@ -2,7 +2,7 @@
 import { parseId } from "../../protocol/ids.ts";
 import { oneLine } from "../../protocol/kit/text.ts";
 import type { Block, Group } from "../../protocol/nodes.ts";
-import { isBlock, sizeOf } from "../../protocol/outline.ts";
+import { blocksOrGroup, isBlock, sizeOf } from "../../protocol/outline.ts";
 import { foldsAlone } from "../../protocol/rank.ts";
 import { captionOf } from "../../runtime/map/server/inspect.ts";
 import { applies, fileOf, findTargets, type SteeringOp, type Target } from "../../runtime/map/server/targets.ts";
@@ -76,9 +76,7 @@ const rowOf = (tree: Tree, { id, node, quote }: Target): string =>
 /** The largest nodes in the request that the edit applies to. */
 function largestFor(tree: Tree, op: SteeringOp): (Block | Group)[] {
 	const range = op === "fold" ? { first: 1, last: tree.tailStart - 1 } : tree.all;
-	const nodes = tree
-		.visible(range)
-		.flatMap((node): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks));
+	const nodes = tree.visible(range).flatMap(blocksOrGroup);
 	return [...(op === "fold" || op === "unpin" ? tree.openGroups : []), ...nodes]
 		.filter((node) => applies(tree, op, node) && (op === "unpin" || !isBlock(node) || foldsAlone(node)))
 		.sort((a, b) => sizeOf(b) - sizeOf(a))

@@ -132,6 +132,9 @@ export function tagged(id: string, digest: string, recallTool: string = "recall"
 /** What a provider adds around each block. */
 export const BLOCK_TOKENS = 4;
 
+/** Whether a text starts as `tagged` starts a group's digest. */
+export const hasGroupTag = (text: string): boolean => /^\[folded s\d+-/.test(text);
+
 /** The size of a node once it is folded to this digest. */
 export const digestTokens = (id: string, digest: string, recallTool?: string): number =>
 	estimateTokens(tagged(id, digest, recallTool)) + BLOCK_TOKENS;

@@ -1,4 +1,5 @@
 // A digest is a user message, and some chat templates refuse a user message unless a finished reply comes before it.
+import { hasGroupTag } from "../../protocol/kit/text.ts";
 import { type Message, type MessageOf, type ModelFacts, NO_USAGE } from "./messages.ts";
 
 /** Model families whose published templates refuse a user message after a tool result. */
@@ -16,7 +17,7 @@ const partsOf = ({ content }: FromUser): Exclude<FromUser["content"], string> =>
 
 function isDigest(message: Message | undefined): boolean {
 	const [part] = message?.role === "user" ? partsOf(message) : [];
-	return part?.type === "text" && /^\[folded s\d+-/.test(part.text);
+	return part?.type === "text" && hasGroupTag(part.text);
 }
 
 export const isKnownAsStrict = (model: ModelFacts | undefined): boolean => STRICT_FAMILIES.test(model?.id ?? "");

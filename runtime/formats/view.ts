@@ -2,7 +2,7 @@
 
 import { BLOCK_TOKENS, estimateTokens, tagged } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step } from "../../protocol/nodes.ts";
-import { rangeOf, sizeOf } from "../../protocol/outline.ts";
+import { blocksOrGroup, rangeOf, sizeOf } from "../../protocol/outline.ts";
 import { foldsAlone } from "../../protocol/rank.ts";
 import { reminderText } from "../tree/marks.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -68,7 +68,7 @@ export function messagesOf(branch: Branch, node: Step | Group, additions?: Addit
 
 /** The digests and reminders that the next request holds. */
 export function ownTextsIn({ tree }: Branch): string[] {
-	const nodes = tree.visible().flatMap((node): (Block | Group)[] => (node.kind === "group" ? [node] : node.blocks));
+	const nodes = tree.visible().flatMap(blocksOrGroup);
 	return nodes.flatMap((node) => {
 		const reminder = tree.reminderOf(node.id);
 		return [

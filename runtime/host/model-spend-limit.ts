@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Params, Result } from "../../protocol/methods.ts";
+import { fullSize } from "../../protocol/outline.ts";
 import type { Session } from "../session/session.ts";
 import { NotesRefused } from "./notes.ts";
 import type { Billed, Services } from "./services.ts";
@@ -83,8 +84,7 @@ export class ModelSpendLimit extends EventEmitter<{ spent: [Spend]; empty: [] }>
 
 	#raiseLimits(): void {
 		const { steps, budget } = this.#session.tree;
-		const blocks = steps.slice(this.#countedSteps).flatMap((step) => step.blocks);
-		const newTokens = blocks.reduce((sum, block) => sum + block.tokens, 0);
+		const newTokens = steps.slice(this.#countedSteps).reduce((sum, step) => sum + fullSize(step), 0);
 		this.#countedSteps = steps.length;
 		this.#summaryTokens.burst = Math.max(SUMMARIES.atLeast, budget * SUMMARIES.budgets);
 		this.#summaryTokens.earn(newTokens * SUMMARIES.perNewToken);

@@ -1,7 +1,9 @@
 // The protocol's `search` method.
+
 import { parseId, stepNumber } from "../../protocol/ids.ts";
 import { sentencesIn } from "../../protocol/kit/sentences.ts";
 import type { Block } from "../../protocol/nodes.ts";
+import { blocksOrGroup } from "../../protocol/outline.ts";
 import type { Hit, SearchParams } from "../../protocol/search.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { PassageIndex } from "./passage-index.ts";
@@ -28,7 +30,7 @@ const bare = (text: string): string => text.replace(/output\||[\s*_`#>|-]+/g, ""
 
 /** What the request holds of folded text: its digests and reminders. */
 function quotedText(tree: Tree): string {
-	const nodes = tree.visible().flatMap((node): { id: string }[] => (node.kind === "group" ? [node] : node.blocks));
+	const nodes = tree.visible().flatMap(blocksOrGroup);
 	return bare(nodes.map(({ id }) => `${tree.markOf(id)?.digest ?? ""}${tree.reminderOf(id)?.text ?? ""}`).join(""));
 }
 

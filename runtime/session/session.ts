@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Edit, Outcome } from "../../protocol/edits.ts";
+import { isAnswer } from "../../protocol/kit/record/reader.ts";
 import { estimateTokens } from "../../protocol/kit/text.ts";
 import type { Actor } from "../../protocol/nodes.ts";
 import { sizeOf } from "../../protocol/outline.ts";
@@ -85,8 +86,7 @@ export class Session extends EventEmitter<Events> {
 		for (let number = tree.steps.length; number > 0 && !tree.coverOf(number); number--) {
 			const step = tree.step(number);
 			if (step.kind === "prompt") tokens += sizeOf(step);
-			const endsRun = step.kind === "reply" && sizeOf(step) > 0 && !step.blocks.some(({ kind }) => kind === "call");
-			if (endsRun && tokens > 0) break;
+			if (isAnswer(step) && tokens > 0) break;
 		}
 		return tree.tokenScale.reported(tree.overhead + tokens);
 	}

@@ -1,4 +1,4 @@
-import { blockIndex, type Range, stepId, stepNumber } from "../../protocol/ids.ts";
+import { blockIndex, isInRanges, type Range, stepId, stepNumber } from "../../protocol/ids.ts";
 import type { Block } from "../../protocol/nodes.ts";
 import { Outline } from "../../protocol/outline.ts";
 import { Redactions } from "./redactions.ts";
@@ -51,7 +51,7 @@ export class TextReader extends Outline {
 	}
 
 	#isSealed(step: number): boolean {
-		return this.sealed.some(({ first, last }) => first <= step && step <= last) && !this.#unsealed.has(step);
+		return isInRanges(step, this.sealed) && !this.#unsealed.has(step);
 	}
 
 	/** Also holds for what the step's blocks say of their content, such as their labels. */

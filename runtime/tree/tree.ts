@@ -1,9 +1,9 @@
 import { blockId, contains, crosses, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
 import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step, Totals } from "../../protocol/nodes.ts";
-import { isBlock, type Outline, rangeOf, sizeOf } from "../../protocol/outline.ts";
-import { holderOf, isFoldedByUser } from "../../protocol/rank.ts";
-import { type Change, intended, type Mark, type Reminder, reminderTokens, rewritten, userWordsText } from "./marks.ts";
+import { isBlock, type Outline, sizeOf } from "../../protocol/outline.ts";
+import { holderOf } from "../../protocol/rank.ts";
+import { type Change, type Mark, type Reminder, reminderTokens, rewritten, userWordsText } from "./marks.ts";
 import { Redactions, type Removal } from "./redactions.ts";
 import { type Content, TextReader, withOneMore } from "./text-reader.ts";
 import { TokenScale } from "./token-scale.ts";
@@ -134,16 +134,6 @@ export class WritableTree extends TextReader {
 	/** The size of a node that is folded with this mark. */
 	foldedSize(id: string, mark: Mark): number {
 		return digestTokens(id, this.digestOf(id, mark), this.recallTool);
-	}
-
-	/** Whether the user folded this block, or a group over it at any depth. */
-	isFoldedByUser(block: Block): boolean {
-		const range = rangeOf(block);
-		const covers = this.coverOf(range.first) ? this.groups.values().filter((group) => contains(group, range)) : [];
-		return [block, ...covers].some(({ id }) => {
-			const mark = intended(this.#marks.get(id));
-			return mark && isFoldedByUser(mark);
-		});
 	}
 
 	/** Whether a group could cover this range: it lies inside, around or apart from every other. */

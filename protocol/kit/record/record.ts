@@ -1,6 +1,6 @@
 // The record: what only the session knows of its folded steps, quoted under each step and speaker.
 // Room goes to the user's words, then to what is open, then to what was found, decided, tried and done.
-import { blockIndex, type Range, rangeId, stepId, stepNumber } from "../../ids.ts";
+import { blockIndex, isInRanges, type Range, rangeId, stepId, stepNumber } from "../../ids.ts";
 import type { Block } from "../../nodes.ts";
 import { type Outline, sizeOf } from "../../outline.ts";
 import { isFoldedByUser } from "../../rank.ts";
@@ -49,7 +49,7 @@ export class SessionRecord {
 	constructor(tree: Outline, reader: RecordReader, ranges: Range[], room: RecordRoom) {
 		this.#tree = tree;
 		const isLeftOut = foldedByUser(tree);
-		const isInside = (step: number): boolean => ranges.some(({ first, last }) => first <= step && step <= last);
+		const isInside = (step: number): boolean => isInRanges(step, ranges);
 		const isUsable = ({ speech }: Excerpt): boolean => isInside(speech.step) && !isLeftOut(speech.block);
 		const inputs = reader.inputs.filter(({ step }) => isInside(step));
 		this.#keepInputs(inputs, room.promptTokens);
@@ -168,7 +168,7 @@ export function foldedByUser(tree: Outline): (block: Block) => boolean {
 	return (block) => {
 		const step = stepNumber(block);
 		const now = tree.steps[step - 1]?.blocks[blockIndex(block.id)] ?? block;
-		return isFoldedByUser(now) || groups.some(({ first, last }) => first <= step && step <= last);
+		return isFoldedByUser(now) || isInRanges(step, groups);
 	};
 }
 

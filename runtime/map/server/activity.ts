@@ -1,6 +1,6 @@
 // The session's journal in words: a line of the activity log for each record, and what it did to each node.
 
-import { parseId, type Range } from "../../../protocol/ids.ts";
+import { contains, parseId, type Range } from "../../../protocol/ids.ts";
 import { oneLine, plural } from "../../../protocol/kit/text.ts";
 import type { Actor } from "../../../protocol/nodes.ts";
 import { authorOf } from "../../../protocol/rank.ts";
@@ -99,9 +99,7 @@ const undoVerbOf = ({ mark }: Change): string =>
 export function eventsFor(id: string, range: Range, by: Actor, time: number, changes: NodeChange[]): NodeEvent[] {
 	const own = changes.filter((change) => change.id === id);
 	const around = changes
-		.filter(
-			(change) => change.id !== id && isGroup(change.id) && change.first <= range.first && range.last <= change.last,
-		)
+		.filter((change) => change.id !== id && isGroup(change.id) && contains(change, range))
 		.sort((a, b) => Number(b.isFolded) - Number(a.isFolded) || b.last - b.first - (a.last - a.first))[0];
 	return [...own, around].flatMap((change) =>
 		change

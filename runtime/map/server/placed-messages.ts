@@ -1,4 +1,5 @@
 // Which step and which blocks each message of a request stands for.
+import { hasGroupTag } from "../../../protocol/kit/text.ts";
 import type { Block, Group } from "../../../protocol/nodes.ts";
 import { rangeOf } from "../../../protocol/outline.ts";
 import { keyOf } from "../../formats/hook-output.ts";
@@ -6,8 +7,6 @@ import type { Message } from "../../formats/messages.ts";
 import { partsOf } from "../../formats/parts.ts";
 import { messagesOf } from "../../formats/view.ts";
 import type { Session } from "../../session/session.ts";
-
-const GROUP_TAG = /^\[folded s\d+-/;
 
 export interface PlacedMessage {
 	message: Message;
@@ -45,7 +44,7 @@ export function placeMessages({ tree, branch }: Session, messages: Message[]): P
 function unjoined(message: Message): Message[] {
 	if (message.role !== "user" || typeof message.content === "string") return [message];
 	const isDigest = (part: (typeof message.content)[number] | undefined): boolean =>
-		typeof part === "object" && part.type === "text" && GROUP_TAG.test(part.text);
+		typeof part === "object" && part.type === "text" && hasGroupTag(part.text);
 	const { content } = message;
 	const starts = [...content.keys()].filter(
 		(index) => index === 0 || isDigest(content[index]) || isDigest(content[index - 1]),

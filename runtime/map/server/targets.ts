@@ -3,7 +3,7 @@ import { resolve, sep } from "node:path";
 import { stepId, stepNumber } from "../../../protocol/ids.ts";
 import { isWriting } from "../../../protocol/kit/tools.ts";
 import type { Block, Group } from "../../../protocol/nodes.ts";
-import { isBlock } from "../../../protocol/outline.ts";
+import { blocksOrGroup, isBlock } from "../../../protocol/outline.ts";
 import { foldsAlone, holderOf } from "../../../protocol/rank.ts";
 import { expandHome } from "../../agent-dir.ts";
 import type { Tree } from "../../tree/tree.ts";
@@ -61,9 +61,7 @@ export async function findTargets(tree: Tree, op: SteeringOp, text: string, cwd:
 
 /** For `pin` the newest reply or result, for `fold` the newest output, and otherwise the newest fold or pin. */
 function lastTarget(tree: Tree, op: SteeringOp): Target[] {
-	const nodes = (op === "unpin" ? tree.steps : tree.visible()).flatMap((node): (Block | Group)[] =>
-		node.kind === "group" ? [node] : node.blocks,
-	);
+	const nodes = (op === "unpin" ? tree.steps : tree.visible()).flatMap(blocksOrGroup);
 	const isMeant = (node: Block | Group): boolean => {
 		if (op === "pin") return isBlock(node) && node.tokens > 0 && node.kind !== "thinking" && node.kind !== "call";
 		if (op === "fold" && (!isBlock(node) || !foldsAlone(node) || node.kind === "prompt" || !node.tokens)) return false;

@@ -1,5 +1,5 @@
 // What is kept in view against conductors, and how the safety net suspends it.
-import { stepNumber } from "../../../protocol/ids.ts";
+import { isInRanges, stepNumber } from "../../../protocol/ids.ts";
 import { ends, estimateTokens } from "../../../protocol/kit/text.ts";
 import type { Block } from "../../../protocol/nodes.ts";
 import { sizeOf } from "../../../protocol/outline.ts";
@@ -95,7 +95,7 @@ export function userHeldTokens(tree: Tree): number {
 	let tokens = 0;
 	for (const node of tree.visible()) {
 		const step = stepNumber(node);
-		if (groups.some(({ first, last }) => first <= step && step <= last)) tokens += sizeOf(node);
+		if (isInRanges(step, groups)) tokens += sizeOf(node);
 		else if (node.kind !== "group" && node.blocks.some(isHeld)) {
 			for (const block of node.blocks) if (isHeld(block) || !foldsAlone(block)) tokens += sizeOf(block);
 		}

@@ -1,5 +1,7 @@
 // Who wrote a digest, apart from its rank, and what becomes of one that the user typed.
+
 import { describe, expect, test } from "vitest";
+import { foldedByUser } from "../../../protocol/kit/record/record.ts";
 import { authorOf, isFoldedByUser, mayRewrite } from "../../../protocol/rank.ts";
 import { prompt, reads, session, tail } from "../../support/session.ts";
 
@@ -45,7 +47,7 @@ describe("a digest's author", () => {
 		live.edit("group s2-3");
 		live.edit("group s2-6", FIRST, { digest: "Five." });
 		live.release(FIRST);
-		expect(["s3.2", "s5.2"].map((id) => live.tree.isFoldedByUser(live.tree.node(id)))).toEqual([true, false]);
+		expect(["s3.2", "s5.2"].map((id) => foldedByUser(live.tree)(live.tree.node(id)))).toEqual([true, false]);
 	});
 });
 

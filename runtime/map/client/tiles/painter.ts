@@ -1,4 +1,4 @@
-import { parseId, type Range, stepId, stepNumber } from "../../../../protocol/ids.ts";
+import { isInRanges, parseId, type Range, stepId, stepNumber } from "../../../../protocol/ids.ts";
 import { KINDS } from "../../shared/kinds.ts";
 import { selectedId, size, state } from "../state.ts";
 import { rowsIn, tileFor } from "./find.ts";
@@ -121,7 +121,7 @@ export class Painter {
 /** Tells whether a tile is one of these blocks, or lies in one of these ranges. */
 function isAmong(ids: string[] = []): (tile: Tile) => boolean {
 	const ranges = ids.flatMap((id) => (id.includes(".") ? [] : (parseId(id) ?? [])));
-	return ({ id, step }) => ids.includes(id) || ranges.some(({ first, last }) => first <= step && step <= last);
+	return ({ id, step }) => ids.includes(id) || isInRanges(step, ranges);
 }
 
 /** The steps of a selection that is more than one tile. */
