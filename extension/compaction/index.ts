@@ -7,6 +7,7 @@ import { BackgroundCompaction, type CompactionParts } from "./background.ts";
 import { nextCheckpoint, writeCheckpoints } from "./checkpoints.ts";
 import { planOf, preparationOf, sourceOf } from "./plan.ts";
 import { piSettings } from "./settings.ts";
+import { shortenProjections } from "./short-projection.ts";
 
 export interface Compaction {
 	/** Arranges for the checkpoint or the summary that a request has made due. */
@@ -18,6 +19,7 @@ export interface Compaction {
 }
 
 export function handleCompaction(scope: PiScope, parts: CompactionParts): Compaction {
+	scope.onStop(shortenProjections(scope.ctx.sessionManager));
 	const checkpoints = writeCheckpoints(scope, parts.engine, parts.host);
 	const background = new BackgroundCompaction(scope, parts);
 	scope.pi.on(
