@@ -2,7 +2,7 @@ import { blockId, contains, crosses, parseId, type Range, rangeId, stepId, stepN
 import { digestTokens } from "../../protocol/kit/text.ts";
 import type { Block, Group, Step, Totals } from "../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../protocol/outline.ts";
-import { holderOf } from "../../protocol/rank.ts";
+import { holderOf, isFoldedByUser } from "../../protocol/rank.ts";
 import { type Change, type Mark, type Reminder, reminderTokens, rewritten, userWordsText } from "./marks.ts";
 import { Redactions, type Removal } from "./redactions.ts";
 import { type Content, TextReader, withOneMore } from "./text-reader.ts";
@@ -263,9 +263,11 @@ export class WritableTree extends TextReader {
 	#fieldsOf(id: string): MarkFields {
 		const mark = this.#marks.get(id);
 		const isSuspended = mark?.suspends && holderOf(mark.suspends, 0);
+		// Where the safety net has only shortened a digest, the fold is still the user's, and is quoted nowhere.
+		const isShortened = mark?.suspends && mark.state === "folded" && isFoldedByUser(mark.suspends);
 		return {
-			by: mark?.by,
-			author: mark?.author,
+			by: isShortened ? "user" : mark?.by,
+			author: isShortened ? "net" : mark?.author,
 			released: mark?.released,
 			typed: mark?.userWords && true,
 			suspended: isSuspended && (mark.suspends?.state === "pinned" ? "pinned" : "held"),

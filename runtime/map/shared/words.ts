@@ -4,7 +4,7 @@ import { parseId, stepNumber } from "../../../protocol/ids.ts";
 import { plural, shortCount } from "../../../protocol/kit/text.ts";
 import type { Actor, Block, Group, Totals } from "../../../protocol/nodes.ts";
 import { isBlock, type Outline, sizeOf } from "../../../protocol/outline.ts";
-import { authorOf, holderOf } from "../../../protocol/rank.ts";
+import { authorOf, holderOf, isFoldedByUser } from "../../../protocol/rank.ts";
 import { titleOf } from "../../tree/describe.ts";
 import { isCovered, isFileTool, SYSTEM } from "./kinds.ts";
 import type { Preview } from "./wire.ts";
@@ -95,6 +95,8 @@ export function stateOf(tree: Counted, id: string): string {
 /** A detached conductor's fold ranks as the user's, but its digest and its reason stay the conductor's. */
 function byWhom(node: Block | Group): string {
 	const author = node.state === "folded" ? authorOf(node) : node.by;
+	if (author === "net" && isFoldedByUser(node))
+		return "by you, and shortened by the safety net until the budget has room";
 	const how = node.typed && node.state === "folded" ? ", to your own words" : "";
 	const since = author !== node.by && node.by === "user" ? " (detached since, and left as it was)" : "";
 	return `by ${nameOf(author)}${how}${since}${node.reason ? `: ${node.reason}` : ""}`;

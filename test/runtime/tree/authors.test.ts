@@ -3,7 +3,8 @@
 import { describe, expect, test } from "vitest";
 import { foldedByUser } from "../../../protocol/kit/record/record.ts";
 import { authorOf, isFoldedByUser, mayRewrite } from "../../../protocol/rank.ts";
-import { prompt, reads, session, tail } from "../../support/session.ts";
+import { plainDigest } from "../../../runtime/tree/digest.ts";
+import { bash, prompt, reads, reply, session, step, tail } from "../../support/session.ts";
 
 const [FIRST, SECOND] = ["conductor:first", "conductor:second"] as const;
 const WORDS = "We ruled out the cache.\nDo NOT try it again.";
@@ -121,3 +122,17 @@ test.each(["s3", "s4", "s6"])(
 		}
 	},
 );
+
+test("what the user folded stays out of later digests, also after the safety net has shortened its digest", () => {
+	const live = session(
+		prompt("go"),
+		reply("Looking."),
+		step(bash("npm test", `Error: the WRONG cause\n${"more\n".repeat(3000)}`, true)),
+	);
+	live.edit("fold s3.2", "user", { maxTokens: 2000 });
+	live.limit({ budget: 1000, tail: 100 });
+	live.fitRequest();
+	expect(live.tree.markOf("s3.2").by).toBe("net");
+	expect(plainDigest(live.tree, live.tree.all, { maxTokens: 1000 })).not.toContain("WRONG");
+	expect(live.tree.node("s3.2")).toMatchObject({ by: "user", author: "net" });
+});
