@@ -117,17 +117,34 @@ class WaitingItems {
 		return item;
 	}
 
-	take(message: Message): Item | undefined {
+	take(message: Message, isLookAlike: (original: Message) => boolean): Item | undefined {
 		this.#byKey ??= Map.groupBy(this.#items.slice(this.#next), (item) => keyOf(item.stored as Message));
 		const candidates = this.#byKey.get(keyOf(message)) ?? [];
 		const exact = candidates.length > 1 ? candidates.findIndex((item) => sendsSame(item.message, message)) : 0;
-		return candidates.splice(Math.max(0, exact), 1)[0];
+		const original = candidates[Math.max(0, exact)]?.stored;
+		return original && !isLookAlike(original) ? candidates.splice(Math.max(0, exact), 1)[0] : undefined;
 	}
+}
+
+/**
+ * A hook may give a message of its own the timestamp of another. The returned test is true of such a message: it lacks
+ * the original's content, and one with the same key has it.
+ */
+function lookAlikeTest(messages: Message[]): (message: Message, original: Message) => boolean {
+	let byKey: Map<string, Message[]> | undefined;
+	return (message, original) => {
+		byKey ??= Map.groupBy(messages, keyOf);
+		const sharing = byKey.get(keyOf(message)) ?? [];
+		return (
+			sharing.length > 1 && losesContent(original, message) && sharing.some((each) => !losesContent(original, each))
+		);
+	};
 }
 
 /** Pairs the hooks' messages with what the hooks were given. */
 export function reconcileHookOutput(branch: Branch, given: HookInput, messages: Message[]): HookOutput {
 	const waiting = new WaitingItems(given.items);
+	const isLookAlike = lookAlikeTest(messages);
 	const additions = noAdditions();
 	const revised: HookOutput["revised"] = new Map();
 	const system: SystemMessage[] = [];
@@ -146,13 +163,13 @@ export function reconcileHookOutput(branch: Branch, given: HookInput, messages: 
 			continue;
 		}
 		const mayBeOwn = message.role === "user" || (message.role === "custom" && message.customType === OWN_PART);
-		const ownText = mayBeOwn ? given.texts[message.timestamp - 1]?.text : undefined;
-		if (ownText !== undefined) {
-			sentTexts.set(ownText, textIn(partsOf(message)[0]?.content ?? ""));
+		const own = mayBeOwn ? given.texts[message.timestamp - 1] : undefined;
+		if (own && own.isMessage === (message.role === "user") && !isLookAlike(message, messageForHooks(own, 0))) {
+			sentTexts.set(own.text, textIn(partsOf(message)[0]?.content ?? ""));
 			continue;
 		}
 		const unchanged = waiting.takeIfNext(message);
-		const item = unchanged ?? waiting.take(message);
+		const item = unchanged ?? waiting.take(message, (original) => isLookAlike(message, original));
 		if (item) {
 			step = Math.max(step, item.step);
 			if (!unchanged && !sendsSame(item.message, message)) revised.set(item, message);

@@ -192,3 +192,25 @@ test("a hook that adds to the first prompt, or drops old messages, leaves a bloc
 	request(live, (messages) => messages.slice(-5));
 	expect(live.text).toContain("The fourth file.");
 });
+
+test.each([
+	["before", false],
+	["after", false],
+	["before", true],
+	["after", true],
+])("a hook's own message %s one with the same timestamp is only added (stamped: %s)", (place, isStamped) => {
+	const live = work();
+	live.edit("group s2-3", CONDUCTOR, { digest: "Logged in." });
+	const entries = live.log.entries.size;
+	request(live, (messages) =>
+		messages.flatMap((message) => {
+			if (message.role !== "user") return message;
+			const own = { ...message, content: [{ type: "text", text: "FROM THE HOOK" }] };
+			if (isStamped) message.content[0].text += " (old)";
+			return place === "before" ? [own, message] : [message, own];
+		}),
+	);
+	expect(live.tree.textOf(live.tree.node("s1.1"), "user")).toBe(isStamped ? "go (old)" : "go");
+	expect(live.text.match(/FROM THE HOOK|Logged in/g).sort()).toEqual(["FROM THE HOOK", "FROM THE HOOK", "Logged in"]);
+	expect(live.log.entries.size).toBe(entries);
+});
