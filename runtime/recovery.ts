@@ -1,4 +1,5 @@
 // How the next request changes after a provider has failed to answer one.
+import { exactCount } from "../protocol/kit/text.ts";
 import type { BoundThinking } from "./bound-thinking.ts";
 import { isKnownAsStrict } from "./formats/alternation.ts";
 import { modelKey } from "./formats/branch.ts";
@@ -86,7 +87,7 @@ export class Recovery {
 		if (!this.#session.refusedAsTooLong()) return [];
 		const { tree } = this.#session;
 		this.retryBudget = tree.tokenScale.limits.budget;
-		const budget = tree.tokenScale.reported(tree.budget).toLocaleString("en");
+		const budget = exactCount(tree.tokenScale.reported(tree.budget));
 		return [`The provider refused the request as too long, so the budget is now ${budget} tokens, for a while.`];
 	}
 

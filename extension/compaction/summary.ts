@@ -2,7 +2,7 @@
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import { compact } from "@earendil-works/pi-coding-agent";
 import { rangeId } from "../../protocol/ids.ts";
-import { estimateTokens } from "../../protocol/kit/text.ts";
+import { estimateTokens, exactCount } from "../../protocol/kit/text.ts";
 import type { Branch } from "../../runtime/formats/branch.ts";
 import type { ModelCalls } from "../model-calls/model-calls.ts";
 import { type Plan, type Preparation, preparationOf, sourceOf } from "./plan.ts";
@@ -56,10 +56,10 @@ export async function writeSummary(
 
 	const total = (count: (usage: AssistantMessage["usage"]) => number): number =>
 		replies.reduce((sum, { usage }) => sum + count(usage), 0);
-	const read = total(({ input, cacheRead, cacheWrite }) => input + cacheRead + cacheWrite).toLocaleString("en");
+	const read = exactCount(total(({ input, cacheRead, cacheWrite }) => input + cacheRead + cacheWrite));
 	const report =
 		`Compacted ${rangeId({ first: 1, last: plan.last })} with ${model.provider}/${model.id}, thinking ${thinkingLevel}: ` +
-		`${read} tokens in, ${total(({ output }) => output).toLocaleString("en")} out, ` +
+		`${read} tokens in, ${exactCount(total(({ output }) => output))} out, ` +
 		`$${total(({ cost }) => cost.total).toFixed(4)}, ${((performance.now() - startedAt) / 1000).toFixed(1)} s.`;
 	return { compaction, report };
 }

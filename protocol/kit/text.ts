@@ -29,8 +29,10 @@ export function sliceWhole(text: string, start: number, end: number = text.lengt
 	return text.slice(aligned(start), aligned(end));
 }
 
-export const plural = (count: number, noun: string): string =>
-	`${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+/** A whole number, such as 1,250,000. The first `toLocaleString` would take 10 ms to load its locale. */
+export const exactCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const plural = (count: number, noun: string): string => `${exactCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** 950, 9.5k, 95k, 1.25M. */
 export function shortCount(tokens: number): string {

@@ -1,5 +1,5 @@
 import { Message } from "vscode-jsonrpc/node";
-import { oneLine } from "../../protocol/kit/text.ts";
+import { exactCount, oneLine } from "../../protocol/kit/text.ts";
 
 export const MAX_FRAME_BYTES = 8 * 2 ** 20;
 const MAX_HEADER_BYTES = 1024;
@@ -7,7 +7,7 @@ const HEADER_END = "\r\n\r\n";
 const HEADER_START = "content-";
 
 const sample = (text: string): string => JSON.stringify(oneLine(text, 60));
-const megabytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20).toLocaleString("en")} MB`;
+const megabytes = (bytes: number): string => `${exactCount(Math.ceil(bytes / 2 ** 20))} MB`;
 
 /**
  * Splits a child's stdout into messages. vscode-jsonrpc's own reader buffers without limit and hangs after a stray

@@ -1,5 +1,6 @@
 import type { Refusal } from "../../protocol/edits.ts";
 import { contains, overlaps, parseId, type Range, rangeId, stepId, stepNumber } from "../../protocol/ids.ts";
+import { exactCount } from "../../protocol/kit/text.ts";
 import type { Actor, Block, Group } from "../../protocol/nodes.ts";
 import { rangeOf, sizeOf } from "../../protocol/outline.ts";
 import { foldsAlone, holderOf, outranksConductors, rankOf } from "../../protocol/rank.ts";
@@ -112,7 +113,7 @@ export function holdsFit(tree: Tree, opened: Range): Ruling {
 		if (holdsBlock || held.some((other) => overlaps(other, range))) tokens += sizeOf(node);
 	}
 	if (tokens <= tree.budget) return undefined;
-	const [need, budget] = [tokens, tree.budget].map((size) => tree.tokenScale.reported(size).toLocaleString("en"));
+	const [need, budget] = [tokens, tree.budget].map((size) => exactCount(tree.tokenScale.reported(size)));
 	const fix = "open less, unpin something, lower the tail, or raise the budget if the window allows";
 	return refuse("over-budget", `pins, unfolds and the tail would take ${need} tokens of a budget of ${budget}; ${fix}`);
 }

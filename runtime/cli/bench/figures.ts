@@ -1,5 +1,5 @@
 // The figures of the runs, and the columns in which every output shows them.
-import { shortCount } from "../../../protocol/kit/text.ts";
+import { exactCount, shortCount } from "../../../protocol/kit/text.ts";
 import type { Question } from "./exam.ts";
 import type { Played } from "./replay.ts";
 
@@ -87,7 +87,6 @@ export interface Column {
 	format(value: number): string;
 }
 
-const count = (value: number): string => value.toLocaleString("en");
 const percentage = (value: number): string => `${value}%`;
 
 const COLUMNS: Column[] = [
@@ -124,21 +123,21 @@ const COLUMNS: Column[] = [
 		heading: "Blind calls",
 		better: "lower",
 		meaning: "Replies that used a name or a passage which was no longer in view.",
-		format: count,
+		format: exactCount,
 	},
 	{
 		key: "blindEdits",
 		heading: "Blind edits",
 		better: "lower",
 		meaning: "Those that replaced a passage which was no longer in view.",
-		format: count,
+		format: exactCount,
 	},
 	{
 		key: "rewrites",
 		heading: "Rewrites",
 		better: "lower",
 		meaning: "Requests that did not extend the one before, and so lost the cache.",
-		format: count,
+		format: exactCount,
 	},
 	{
 		key: "peakK",
@@ -152,7 +151,7 @@ const COLUMNS: Column[] = [
 		heading: "Safety net",
 		better: "lower",
 		meaning: "Requests that the conductor left too large, so that Accordion folded them itself.",
-		format: count,
+		format: exactCount,
 	},
 ];
 

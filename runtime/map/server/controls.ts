@@ -1,7 +1,7 @@
 // The budget, the tail and undo, for both maps and the commands. Each returns what to tell the user, or throws an error
 // that names the fix.
 
-import { shortCount } from "../../../protocol/kit/text.ts";
+import { exactCount, shortCount } from "../../../protocol/kit/text.ts";
 import type { Engine } from "../../engine.ts";
 import type { ConductorHost } from "../../host/conductor-host.ts";
 import type { Choices } from "../../session/journal.ts";
@@ -39,7 +39,7 @@ function sizeUnder(engine: Engine, key: LimitName, choice: Choices): { tokens: s
 	else if (key === "tail") why = `The tail is at most ${TAIL_SHARE * 100}% of the budget.`;
 	else if (limits.budget < asked)
 		why = `A budget leaves room for the reply in the window of ${shortCount(engine.window)}.`;
-	return { tokens: (Math.round(tokens / 10) * 10).toLocaleString("en"), why };
+	return { tokens: exactCount(Math.round(tokens / 10) * 10), why };
 }
 
 /** Sets the budget or the tail, unless `text` is empty, and says what it now is. */

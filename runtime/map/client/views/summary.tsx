@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { plural, shortCount } from "../../../../protocol/kit/text.ts";
+import { exactCount, plural, shortCount } from "../../../../protocol/kit/text.ts";
 import { KINDS, sentByKind } from "../../shared/kinds.ts";
 import type { PastRequest, Status } from "../../shared/wire.ts";
 import { dollars } from "../../shared/words.ts";
@@ -35,7 +35,7 @@ export function Summary(): VNode {
 				<dl>
 					<div class={isOver ? "lead over" : "lead"}>
 						<dt>{at !== null ? `Request ${at + 1}` : live ? "Next request" : "Context at the end"}</dt>
-						<dd title={`${Math.round(tokens * tree.totals.scale).toLocaleString("en")} tokens`}>
+						<dd title={`${exactCount(tokens * tree.totals.scale)} tokens`}>
 							<b id="tokens">{size(tokens)}</b>
 							<small>
 								{at !== null ? "tokens" : live ? `of ${size(budget)} tokens` : `tokens, peak ${size(budget)}`}
