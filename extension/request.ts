@@ -28,7 +28,10 @@ export function makeRequests(scope: PiScope, { engine, host, handoffs, compactio
 		ctx: ExtensionContext,
 	): Promise<Pick<typeof event, "messages">> => {
 		const given = withForcedPrompt(event.messages, agentSession);
-		const { messages, notices } = await engine.prepare(given, { signal: ctx.signal, ...redaction });
+		const { messages, notices } = await engine.prepare(given, {
+			signal: ctx.signal,
+			screenAgain: redaction.screenAgain,
+		});
 		for (const notice of notices) scope.tell(notice, "warning");
 		if (engine.session.tree.marks.size > 0 && host.chosen.length > 0 && !isRecallActive(pi)) {
 			scope.tellOnce("The recall tool is off, so the agent cannot read what is folded. Add recall to --tools.");

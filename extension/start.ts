@@ -85,12 +85,13 @@ export async function start(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Ru
 	pi.on("agent_settled", sync);
 
 	const compaction = handleCompaction(scope, { engine, host, policy, calls });
-	makeRequests(scope, { redaction: followRedactions(scope, engine), engine, host, handoffs, compaction });
+	const redaction = followRedactions(scope, engine);
+	makeRequests(scope, { redaction, engine, host, handoffs, compaction });
 	retryFailures(scope, engine);
 	fillReadStubs(scope, session);
 	showFooter(scope, { session, host, compaction });
 	const batchLine = announceBatches(scope, session);
-	const maps = offerMaps(scope, engine, host);
+	const maps = offerMaps(scope, { engine, host, redaction });
 	const recall = importLazily(async () => (await import("./recall.ts")).recallIn(ctx, session));
 	await scope.guarded("Taking over from the earlier session", takeOver)(scope, session, host);
 	return {

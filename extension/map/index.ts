@@ -1,13 +1,12 @@
 // Every session lists itself in the registry. Its server loads only when a map asks for it.
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import type { Engine } from "../../runtime/engine.ts";
-import type { ConductorHost } from "../../runtime/host/conductor-host.ts";
 import type { MappedSession } from "../../runtime/map/server/mapped-session.ts";
 import type { MapServer } from "../../runtime/map/server/server.ts";
 import { type Address, type KeptFile, SessionRegistry } from "../../runtime/map/server/session-registry.ts";
 import type { SessionSummary } from "../../runtime/map/shared/wire.ts";
 import { importLazily, importSerially } from "../import-serially.ts";
 import type { PiScope } from "../scope.ts";
+import type { SessionParts } from "./live-session.ts";
 import { summaryOf } from "./summary.ts";
 
 /** A run that is over within this time writes nothing. */
@@ -42,7 +41,8 @@ export interface Maps {
 }
 
 /** Lists the session for other maps, and serves its own again if the session before it did. */
-export function offerMaps(scope: PiScope, engine: Engine, host: ConductorHost): Maps {
+export function offerMaps(scope: PiScope, parts: SessionParts): Maps {
+	const { engine, host } = parts;
 	const { session } = engine;
 	const identity = freeIdentities().pop() ?? newIdentity();
 	const registry = new SessionRegistry(getAgentDir());
@@ -55,7 +55,7 @@ export function offerMaps(scope: PiScope, engine: Engine, host: ConductorHost): 
 	const follow = importLazily(async () => {
 		const { followSession } = await import("./live-session.ts");
 		scope.signal.throwIfAborted();
-		return followSession(scope, { engine, host, summary });
+		return followSession(scope, parts, summary);
 	});
 	const mapped = async (): Promise<MappedSession> => {
 		const followed = await follow();

@@ -9,6 +9,7 @@ import type { MappedSession, Pricing } from "../../runtime/map/server/mapped-ses
 import { Timeline } from "../../runtime/map/server/timeline.ts";
 import type { SessionSummary } from "../../runtime/map/shared/wire.ts";
 import { answeringModel, factsOf, type Model } from "../model-facts.ts";
+import type { Redaction } from "../redaction/index.ts";
 import type { PiScope } from "../scope.ts";
 
 /** pi stores a message only after its `message_end` handlers have run. */
@@ -18,14 +19,18 @@ const POLL_MS = 500;
 /** What pi sends for an image while `images.blockImages` is set. */
 const BLOCKED_IMAGE = { type: "text", text: "Image reading is disabled." } as const;
 
-interface Parts {
+export interface SessionParts {
 	engine: Engine;
 	host: ConductorHost;
-	summary(): SessionSummary;
+	redaction: Redaction;
 }
 
 /** From now on, the tree takes in each message as it ends. */
-export function followSession(scope: PiScope, { engine, host, summary }: Parts): MappedSession {
+export function followSession(
+	scope: PiScope,
+	{ engine, host, redaction }: SessionParts,
+	summary: () => SessionSummary,
+): MappedSession {
 	const { pi, ctx } = scope;
 	const { sessionManager } = ctx;
 	const { session } = engine;
@@ -56,6 +61,7 @@ export function followSession(scope: PiScope, { engine, host, summary }: Parts):
 		live: {
 			host,
 			engine,
+			lateLines: redaction.lateLines,
 			convert: (message) =>
 				convertToLlm([message]).map(pi.getSettings().images?.blockImages ? withoutImages : (each) => each),
 			optionsFor(provider, id) {

@@ -9,6 +9,8 @@ import { FOLLOWING, LateHooks } from "./late-hooks.ts";
 export interface Redaction {
 	/** Shows the hooks what has joined the request since they ran. Resolves to whether there was any. */
 	screenAgain(): Promise<boolean>;
+	/** The lines that hooks which run after Accordion's added to the last request, or changed in it. */
+	lateLines(): string[];
 }
 
 /** With no other extension's hook on requests, this adds nothing to a request's time. */
@@ -17,7 +19,7 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 	const hooks = Hooks.of(runner);
 	if (!runner || !hooks) {
 		scope.tellOnce("With this version of pi, other extensions' hooks cannot redact what is older than a compaction.");
-		return { screenAgain: async () => false };
+		return { screenAgain: async () => false, lateLines: () => [] };
 	}
 	const { session } = engine;
 	const lateMessages = new LateHooks<Message[]>(scope, session, (messages) =>
@@ -39,6 +41,8 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 	});
 	const { emitContext, emitBeforeProviderRequest } = runner;
 	runner.emitContext = async (own) => {
+		lateMessages.expectAgent();
+		latePayload.expectAgent();
 		const messages = (hooks.has(HOOKS.early) && (await withExtras(own))) || own;
 		if (!hooks.has(HOOKS.late)) return hooks.runOnMessages(messages);
 		return lateMessages.run(await hooks.runOnMessages(messages, HOOKS.earlyAndOwn));
@@ -48,6 +52,7 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 	scope.onStop(() => Object.assign(runner, { emitContext, emitBeforeProviderRequest }));
 
 	return {
+		lateLines: () => [...lateMessages.newLines(), ...latePayload.newLines()],
 		async screenAgain() {
 			const { screening } = session;
 			const extras = hooks.has(HOOKS.early) ? screening.extraMessages({ onlyNew: true }) : [];

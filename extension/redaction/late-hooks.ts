@@ -4,7 +4,7 @@ import type { LateScreening } from "../../runtime/session/late-screening.ts";
 import type { Session } from "../../runtime/session/session.ts";
 import type { Tree } from "../../runtime/tree/tree.ts";
 import type { PiScope } from "../scope.ts";
-import { editedStrings, expanded, replaced } from "./strings.ts";
+import { editedStrings, expanded, newLines, replaced } from "./strings.ts";
 
 export const FOLLOWING = "Following other extensions' redactions";
 
@@ -19,11 +19,23 @@ export class LateHooks<Request> {
 	#current: { tree: Tree; screening: LateScreening } | undefined;
 	/** Digests as they were made and as the last trial left them. A call for notes repeats the former. */
 	#redacted = new Map<string, string>();
+	/** The agent's newest request, as the hooks got it and as they left it. Absent from `expectAgent` until then. */
+	#agentRequest: { before: Request; after: Request } | undefined;
 
 	constructor(scope: PiScope, session: Session, runHooks: (request: Request, isTrial: boolean) => Promise<Request>) {
 		this.#scope = scope;
 		this.#session = session;
 		this.#runHooks = runHooks;
+	}
+
+	/** Says that the next request is the agent's, and not a call for notes. */
+	expectAgent(): void {
+		this.#agentRequest = undefined;
+	}
+
+	/** The lines that the hooks added to the agent's newest request, or changed in it. */
+	newLines(): string[] {
+		return newLines(this.#agentRequest?.before, this.#agentRequest?.after);
 	}
 
 	async run(made: Request): Promise<Request> {
@@ -32,6 +44,7 @@ export class LateHooks<Request> {
 		const request = this.#redacted.size > 0 ? replaced(made, this.#redacted) : made;
 		const before = copyOf(request);
 		const after = await this.#runHooks(request, false);
+		this.#agentRequest ??= { before, after };
 		await guarded(FOLLOWING, () => this.#screening.takeEdits(editedStrings(before, after)))();
 		return after;
 	}

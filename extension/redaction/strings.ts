@@ -43,6 +43,17 @@ export function editedStrings(before: unknown, after: unknown): [string, string]
 	return [...edits];
 }
 
+/** The lines of text that a hook added or changed. A string without a space is taken for a parameter, not for text. */
+export function newLines(before: unknown, after: unknown): string[] {
+	const linesOf = (texts: Iterable<string>): Set<string> => new Set([...texts].flatMap((text) => text.split("\n")));
+	const known = stringsIn(before);
+	const added = stringsIn(after)
+		.difference(known)
+		.values()
+		.filter((text) => /\s/.test(text));
+	return [...linesOf(added).difference(linesOf(known))].filter((line) => line.trim());
+}
+
 /**
  * A copy in which each string that holds a key of `replacements` is replaced by that key's texts. An element of a list
  * is repeated for each text, so that no string is longer than in a real request. Nothing if no key occurs.

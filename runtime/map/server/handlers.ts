@@ -72,7 +72,8 @@ export const handlers: {
 		return { ...inspect(view.shown.branch, id, chars, query), events: timeline.eventsOf(id, view.at) };
 	},
 	captions: ({ shown }, { ids }) => ids.map((id) => captionOf(shown.tree, id)),
-	transcript: (view, { fromStep }) => transcript(requestOf(view), fromStep),
+	transcript: (view, { fromStep }) =>
+		transcript(requestOf(view), fromStep, view.at === undefined ? view.mapped.live?.lateLines() : []),
 	search: ({ shown }, { query }) => search(shown.tree, query),
 	async rewind(view, { request }) {
 		await view.rewind(request);

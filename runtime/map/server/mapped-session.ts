@@ -34,6 +34,8 @@ export interface LiveSession {
 	engine: Engine;
 	/** What pi makes of a message of ours before a provider's adapter gets it. */
 	convert(message: Message): Message[];
+	/** The lines that other extensions added to the last request, or changed in it, after Accordion had made it. */
+	lateLines(): string[];
 	/** How to count a request to this model. */
 	optionsFor(provider: string, model: string): BranchOptions;
 	/** Absent for a model without prices. */

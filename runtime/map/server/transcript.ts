@@ -34,7 +34,7 @@ export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMe
 	return [...texts, ...Object.values(sections), ...tools].filter(Boolean).join("\n\n").trim();
 }
 
-export function transcript(request: ShownRequest, fromStep: number): TranscriptPage {
+export function transcript(request: ShownRequest, fromStep: number, lateLines: string[] = []): TranscriptPage {
 	const placed = placeMessages(request.session, request.messages);
 	const stepAt = (index: number): number => placed[Math.max(0, index)]?.step ?? 0;
 	// The step may have been grouped since the page was opened. The page then starts at that group.
@@ -53,13 +53,20 @@ export function transcript(request: ShownRequest, fromStep: number): TranscriptP
 		return [...own, ...results].map((part, index) => ({ ...part, key: `${step} ${index}` }));
 	});
 	return {
-		parts,
+		parts: start === 0 && lateLines.length > 0 ? [latePart(lateLines), ...parts] : parts,
 		firstStep: Math.max(1, stepAt(start)),
 		lastStep: end < 0 ? request.session.tree.steps.length : stepAt(end) - 1,
 		earlier: start > 0 ? stepAt(start - PAGE.messages) : undefined,
 		later: end < 0 ? undefined : stepAt(end),
 		last: end < 0 ? undefined : Math.max(stepAt(end), stepAt(placed.length - PAGE.messages)),
 	};
+}
+
+/** These come after Accordion has made a request, so they are known only of the last one, and not by their place. */
+function latePart(lines: string[]): TranscriptPart {
+	const text = lines.join("\n");
+	const title = "Extensions' changes to the last request";
+	return { key: "0 late", kind: "note", title, tokens: estimateTokens(text), ...excerptOf(text, PAGE.chars) };
 }
 
 type UnkeyedPart = Omit<TranscriptPart, "key">;

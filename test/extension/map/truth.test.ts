@@ -16,6 +16,14 @@ const HOOKS = `export default (pi) => {
 	pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\nA RULE from an extension" }));
 	pi.on("context", ({ messages }) => ({ messages: [{ role: "user", content: "A MESSAGE from an extension", timestamp: 1 }, ...messages] }));
 };`;
+const LATE_HOOKS = `let count = 0;
+export default (pi) => {
+	pi.on("context_with_system", ({ messages }) => ({ messages: [...messages, { role: "user", content: "LATE note " + ++count, timestamp: 1 }] }));
+	const hidden = (value) => typeof value === "string" ? value.replace("SECRET", "hidden")
+		: Array.isArray(value) ? value.map(hidden)
+		: value?.constructor === Object ? Object.fromEntries(Object.entries(value).map(([key, field]) => [key, hidden(field)])) : value;
+	pi.on("before_provider_request", ({ payload }) => hidden(payload));
+};`;
 /** Words that an adapter adds of its own, beside what pi hands it. */
 const ADAPTERS_OWN = /^(Attached image\(s\) from tool result:|Tool result image:|\(see attached image\))$/;
 const NOT_TEXT = /signature|encrypted|^(id|call_id|tool_use_id|tool_call_id|arguments|data|url|image_url)$/i;
@@ -114,6 +122,28 @@ test.for([
 	expect(forOther).not.toMatch(/THINKING|ABORTED|KEPT/);
 	expect([mocks.refusals, pi.errors]).toEqual([[], []]);
 });
+
+test.for(["anthropic", "openaiResponses", "gemini", "openaiCompatible"])(
+	"the Transcript shows the lines that hooks put into a finished request to %s",
+	async (vendor) => {
+		const settings = { defaultProvider: `mock-${vendor}`, defaultModel: VENDORS[vendor].model };
+		const home = await makeHome({ settings });
+		const mocks = await serveVendors(home);
+		home.write(join(home.agentDir, "extensions", "late.ts"), LATE_HOOKS);
+		const pi = await startPi(home);
+		await pi.prompt("First line\nThe key is SECRET");
+		const { map, page } = await openMaps(pi);
+		const late = page.locator("article", { hasText: "changes to the last request" }).locator("pre");
+		await late.getByText("LATE note 1").waitFor();
+		await pi.prompt("Go on");
+		await late.getByText("LATE note 2").waitFor();
+		const [{ text }, ...others] = await map.transcript();
+		expect(text.split("\n")).toEqual(["LATE note 2", "The key is hidden"]);
+		const shown = others.map((part) => part.text).join("\n");
+		const lacking = linesOf(textsIn(JSON.parse(mocks.requests.at(-1).body))).filter((line) => !shown.includes(line));
+		expect(lacking.sort()).toEqual(text.split("\n"));
+	},
+);
 
 test("thinking that a fold has made void leaves the Transcript as it leaves the request", async () => {
 	const accordion = { conductor: "none", tail: 0 };
