@@ -129,6 +129,7 @@ test("in the terminal, a batch is announced, Tab completes, and the footer and s
 		if (key) terminal.keys(key);
 		await terminal.shows(expected);
 	};
+	await terminal.shows(/\[Extensions\]\s+accordion/);
 	await terminal.enter("Read.");
 	await terminal.shows(/Done\..*accordion [\d.]+k\/23k · \d+ steps folded · thermocline/s);
 	expect(terminal.screen()).toMatch(/folded the context from \d+k to [\d.]+k tokens\. \/accordion shows it/);

@@ -18,7 +18,14 @@ async function open(live: TestSession, options = {}) {
 	const title = "Move the billing service to the new queue, and keep its retries";
 	const summary = () => ({ title, cwd: "~/shop/api", model: "now-model", working: false, tokens: 1, budget: 2 });
 	const mapped = { session: live, timeline: new Timeline(live.log), key: "", problems: [], summary, spent: () => 0 };
-	const pi = { host, engine, convert: (message) => [message], optionsFor: () => ({}), pricing: () => undefined };
+	const pi = {
+		host,
+		engine,
+		lateLines: () => [],
+		convert: (message) => [message],
+		optionsFor: () => ({}),
+		pricing: () => undefined,
+	};
 	const server = await serveMap({ own: { id: "own", mapped: { ...mapped, live: pi } } });
 	cleanUp(server.close);
 	const page = await openPage(browser, server.url, options);
@@ -194,8 +201,9 @@ test("a batch moves neither the Transcript nor a zoomed map, and a draft outlast
 
 test("the keyboard keeps its focus through rows, hits and the picker, and a double click folds once", async () => {
 	const long = `${filler("long", 12_000)}\nthe zebra is far down\n${filler("more", 500)}`;
-	const live = session(prompt("find the zebra"), step(bash("cat long", long)), step(read("a.ts")), tail());
+	const live = session(prompt("find the zebra and/or"), step(bash("cat long", long)), step(read("a.ts")), tail());
 	const { page, focus, search } = await open(live);
+	await page.locator(".ranked", { hasText: "find the zebra and/or" }).waitFor();
 	await page.locator(".ranked").first().press("Enter");
 	await page.locator("#selected").waitFor();
 	expect(await focus()).toBe("tiles");
@@ -227,7 +235,10 @@ test("the keyboard keeps its focus through rows, hits and the picker, and a doub
 	await page.keyboard.press("Escape");
 
 	await page.goTo("s3.2");
+	const before = await page.getByRole("button", { name: "Fold F" }).boundingBox();
 	await page.getByRole("button", { name: "Fold F" }).dblclick({ delay: 150 });
+	await page.getByLabel("History").getByText("you folded").waitFor();
+	expect((await page.getByRole("button", { name: "Unfold U" }).boundingBox()).y).toBeCloseTo(before.y, -1);
 	await page.getByRole("button", { name: "Unfold U" }).press("Enter");
 	await page.shows("Held open by you");
 	expect(await focus()).toBe("Fold F");

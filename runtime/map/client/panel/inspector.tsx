@@ -68,8 +68,8 @@ export function Inspector({ id }: { id: string }): VNode {
 					)}
 				</p>
 			)}
-			{inspection && <NodeHistory id={id} events={inspection.events} />}
 			{isEditable() && !draft && <EditOffers id={id} />}
+			{inspection && <NodeHistory id={id} events={inspection.events} />}
 			{inspection && (
 				<div class="texts">
 					{draft && <DigestEditor id={id} draft={draft} current={inspection.digest ?? ""} />}

@@ -74,7 +74,8 @@ function Ranking({ name, ranked }: { name: string; ranked: Ranked[] }): VNode | 
 			<h2>{name}</h2>
 			{ranked.map(({ block, tokens, path, calls = 0 }) => {
 				const heading = headingOf(state.tree, block.id);
-				const title = path ?? (block.tool || block.label ? heading : `${heading}: ${captionFor(block)}`);
+				const isNamed = Boolean(block.tool || block.label);
+				const title = path ?? (isNamed ? heading : `${heading}: ${captionFor(block)}`);
 				const style = { "--kind": KINDS[kindOf(block)].color, "--share": `${(tokens / most) * 100}%` };
 				return (
 					<button
@@ -86,7 +87,7 @@ function Ranking({ name, ranked }: { name: string; ranked: Ranked[] }): VNode | 
 						onClick={() => reveal(block.id)}
 					>
 						<span class="clipped">
-							{withoutFolders(withoutCd(title))} {path && <small>{path.split(/[\\/]/).at(-2)}</small>}
+							{isNamed ? withoutFolders(withoutCd(title)) : title} {path && <small>{path.split(/[\\/]/).at(-2)}</small>}
 						</span>
 						<code>{path ? plural(calls, "call") : block.id}</code>
 						<b>{size(tokens)}</b>
