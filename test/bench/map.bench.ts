@@ -1,4 +1,5 @@
 // The page in headless Chromium on a real pi. Nothing is folded, so every block is a tile.
+import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { cleanUp, cleanUpNow } from "../support/clean-up.ts";
 import { makeHome } from "../support/home.ts";
@@ -10,9 +11,10 @@ import type { Figure } from "./run.ts";
 import { median, ms, timed } from "./timing.ts";
 
 const FIRST_PAINT_MS = { 1000: 400, 10000: 1000, 50000: 2000 };
-const LOADS = 5;
-const EDITS = 11;
-const FRAMES = 120;
+const LOADS = 11;
+const EDITS = 60;
+const FRAME_MS = 1000 / 60;
+const FRAMES = 360;
 
 /** Runs in the page: `painted()` resolves with the time of the frame after the canvas is next drawn on. */
 function watchCanvas() {
@@ -94,6 +96,8 @@ async function measure(blocks: number): Promise<Figure[]> {
 			.locator(".offer p", { hasText: edit % 2 ? "adds" : "saves" })
 			.first()
 			.waitFor();
+		// An edit waits for the next frame, so the key presses are spread evenly over a frame's time.
+		await sleep((FRAME_MS * edit) / EDITS);
 		const before = await cpu();
 		edits.push(await page.evaluate(editOnce, edit % 2 ? "u" : "f"));
 		editCpu.push((await cpu()) - before);

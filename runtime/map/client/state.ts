@@ -73,6 +73,8 @@ export const blankSession = (): SessionState => ({
 interface State extends SessionState {
 	/** Grows with each diff, as the tree changes in place. */
 	version: number;
+	/** How many blocks' captions have been fetched. */
+	captionCount: number;
 	sessionId?: string;
 	/** The session whose pi serves the page. */
 	ownId?: string;
@@ -95,6 +97,7 @@ interface State extends SessionState {
 export const state: State = {
 	...blankSession(),
 	version: 0,
+	captionCount: 0,
 	isConnected: false,
 	tab: "map",
 	whole: false,

@@ -27,7 +27,8 @@ export function forecastOf({ session: { tree }, timeline }: MappedSession, prici
 
 	const { unchangedSteps } = timeline;
 	const steps = billsCacheWrites && unchangedSteps < tree.sent ? 0 : Math.min(unchangedSteps, tree.steps.length);
-	const unchanged = Math.round((tree.overhead + tree.sizeIn({ first: 1, last: steps })) * scale);
+	const changed = steps > 0 ? tree.sizeIn({ first: steps + 1, last: tree.steps.length }) : tree.tokens - tree.overhead;
+	const unchanged = Math.round((tree.tokens - changed) * scale);
 	const cached = cacheMiss ? 0 : Math.min(unchanged, tokens);
 	const fresh = tokens - cached;
 	const rest = billsCacheWrites ? { cacheWrite: fresh, cacheWrite1h: cache?.isLong ? fresh : 0 } : { input: fresh };

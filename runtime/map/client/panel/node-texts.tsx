@@ -2,6 +2,7 @@
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { exactCount } from "../../../../protocol/kit/text.ts";
 import type { Block } from "../../../../protocol/nodes.ts";
 import { notesIn } from "../../shared/notes.ts";
 import type { Inspection, SearchHit } from "../../shared/wire.ts";
@@ -41,7 +42,7 @@ export function ReminderText({ by, reason, tokens, text }: NonNullable<Block["re
 function scrollToMark(section: HTMLElement | null, selector: string, from: number): void {
 	const marks = [...(section?.querySelectorAll<HTMLElement>(selector) ?? [])];
 	const mark = marks.find(({ dataset }) => Number(dataset.at) >= from) ?? marks[0];
-	const box = mark?.parentElement;
+	const box = mark?.closest("pre");
 	if (!mark || !box) return;
 	box.scrollTop += mark.getBoundingClientRect().top - box.getBoundingClientRect().top - MATCH_MARGIN;
 	mark.scrollIntoView({ block: "nearest" });
@@ -82,7 +83,7 @@ export function FullText({ name, inspection, hit, showMore }: FullTextProps): VN
 			{body}
 			{omitted > 0 && (
 				<button type="button" class="more" onClick={showMore}>
-					Show more ({omitted.toLocaleString("en")} characters are left)
+					Show more ({exactCount(omitted)} characters are left)
 				</button>
 			)}
 		</section>

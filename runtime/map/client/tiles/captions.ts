@@ -1,7 +1,7 @@
 // The first words of blocks. The tree holds no text, so they are fetched for the tiles that have room for them.
 import type { Block } from "../../../../protocol/nodes.ts";
 import { call } from "../connection.ts";
-import { update } from "../state.ts";
+import { state, update } from "../state.ts";
 
 const WAIT_MS = 60;
 const BATCH = 2000;
@@ -23,5 +23,5 @@ async function fetchWanted(): Promise<void> {
 	for (const block of blocks) captions.set(block, "");
 	const texts = await call("captions", { ids: blocks.map(({ id }) => id) }).catch(() => []);
 	for (const [index, block] of blocks.entries()) captions.set(block, texts[index] ?? "");
-	update({});
+	update({ captionCount: state.captionCount + blocks.length });
 }

@@ -23,6 +23,7 @@ const gapOf = ({ w, h, heads }: Tile): number => (heads ? 0 : w > 12 && h > 12 ?
 export class Painter {
 	readonly #canvas: HTMLCanvasElement;
 	#layout: Layout | undefined;
+	#inputs: unknown[] = [];
 	/** Where each tile was last drawn, and where it was when the layout changed. */
 	#drawn = new Map<string, Box>();
 	#origins = new Map<string, Box>();
@@ -34,7 +35,29 @@ export class Painter {
 		this.#canvas = canvas;
 	}
 
+	/** Does nothing if the canvas already shows this. */
 	paint(layout: Layout, view: Box, hovered?: Tile): void {
+		// The layout is new whenever the tree or the view's size is. These are all else that drawing reads.
+		const { selection, hits, heat, scores, wouldFold, theme, captionCount } = state;
+		const inputs = [
+			layout,
+			view.y,
+			hovered,
+			selection,
+			hits,
+			heat,
+			scores,
+			wouldFold,
+			theme,
+			captionCount,
+			devicePixelRatio,
+		];
+		if (inputs.every((input, index) => input === this.#inputs[index])) return;
+		this.#inputs = inputs;
+		this.#draw(layout, view, hovered);
+	}
+
+	#draw(layout: Layout, view: Box, hovered?: Tile): void {
 		cancelAnimationFrame(this.#frame);
 		if (layout !== this.#layout && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
 			this.#origins = this.#drawn;
@@ -44,14 +67,14 @@ export class Painter {
 		this.#drawn = new Map();
 		const elapsed = this.#origins.size > 0 ? Math.min(1, (performance.now() - this.#movedAt) / MOVE_MS) : 1;
 		const progress = 1 - (1 - elapsed) ** 3;
-		if (elapsed < 1) this.#frame = requestAnimationFrame(() => this.paint(layout, view, hovered));
+		if (elapsed < 1) this.#frame = requestAnimationFrame(() => this.#draw(layout, view, hovered));
 
 		const pen = this.#clearedPen(view);
 		const onScreen = (box: Box, gap = 0): Box => ({ x: box.x, y: box.y - view.y, w: box.w - gap, h: box.h - gap });
 		for (const band of layout.bands) {
 			if (band.y < view.y + view.h && band.y + band.h > view.y) paintBand(pen, band, onScreen(band), view.h);
 		}
-		if (layout.free) paintFree(pen, onScreen(layout.free));
+		if (layout.free && layout.free.y < view.y + view.h) paintFree(pen, onScreen(layout.free));
 
 		const id = selectedId();
 		const span = spanSelected(id, layout);

@@ -20,6 +20,8 @@ export class Pen {
 	readonly palette: Palette;
 	readonly #context: CanvasRenderingContext2D;
 	readonly #fonts: { plain: string; bold: string };
+	/** What the context is set to. Setting it again would cost more than drawing a tile. */
+	readonly #current = { color: "", alpha: -1, font: "" };
 
 	constructor(context: CanvasRenderingContext2D) {
 		const style = getComputedStyle(document.documentElement);
@@ -27,6 +29,7 @@ export class Pen {
 		const [ground, ink, muted, accent, danger] = ["card", "ink", "muted", "accent", "danger"].map(value);
 		this.palette = { ground, ink, muted, accent, danger } as Palette;
 		this.#context = context;
+		context.textBaseline = "middle";
 		this.#fonts = { plain: `${FONT.size}px ${value("mono")}`, bold: `600 ${FONT.size}px ${value("mono")}` };
 	}
 
@@ -102,23 +105,24 @@ export class Pen {
 		const context = this.#inked(color, alpha);
 		const room = this.fits(width);
 		if (room < 2) return;
-		context.font = bold ? this.#fonts.bold : this.#fonts.plain;
-		context.textBaseline = "middle";
+		const font = bold ? this.#fonts.bold : this.#fonts.plain;
+		if (font !== this.#current.font) context.font = this.#current.font = font;
 		context.fillText(text.length > room ? `${text.slice(0, room - 1).toWellFormed()}…` : text, x, y, width);
 	}
 
 	/** One line that runs down from its top end. */
 	textDown(text: string, x: number, y: number, length: number, color: string): void {
 		const context = this.#context;
-		context.save();
+		const upright = context.getTransform();
 		context.transform(0, 1, -1, 0, x, y);
 		this.text(text, 0, 0, length, color, { alpha: 0.85 });
-		context.restore();
+		context.setTransform(upright);
 	}
 
 	#inked(color: string, alpha: number): CanvasRenderingContext2D {
-		this.#context.fillStyle = color;
-		this.#context.globalAlpha = alpha * this.opacity;
-		return this.#context;
+		const [context, current, opacity] = [this.#context, this.#current, alpha * this.opacity];
+		if (color !== current.color) context.fillStyle = current.color = color;
+		if (opacity !== current.alpha) context.globalAlpha = current.alpha = opacity;
+		return context;
 	}
 }

@@ -38,7 +38,14 @@ export function marked(raw: string, marks: Marks = {}): ComponentChildren {
 
 /** A session's text or image. It is only ever text nodes or an image's source. */
 export function PlainText({ text, image, marks }: Pick<Excerpt, "text" | "image"> & { marks?: Marks }): VNode {
-	if (!image) return <pre class={text ? "" : "note"}>{text ? marked(text, marks) : "(empty)"}</pre>;
+	if (!image && !text) return <pre class="note">(empty)</pre>;
+	if (!image) {
+		return (
+			<pre>
+				<span class="lines">{marked(text, marks)}</span>
+			</pre>
+		);
+	}
 	if (!IMAGE_TYPES.test(image.mimeType)) return <pre class="note">An image of type {image.mimeType}</pre>;
 	return <img class="attached" alt="From the session" src={`data:${image.mimeType};base64,${image.data}`} />;
 }
