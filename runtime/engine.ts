@@ -86,6 +86,8 @@ export class Engine {
 	readonly #notices = new FitNotices();
 	/** Those of the last request. After a change of model or a lower budget, conductors pause until the next one. */
 	#tried: { model: string; budget: number } | undefined;
+	/** The model of the request that is being made. pi sends it there even if the user picks another meanwhile. */
+	#preparingFor: TargetModel | undefined;
 	#netCount = 0;
 
 	constructor(session: Session, conductors: Conductors, options: EngineOptions) {
@@ -98,7 +100,7 @@ export class Engine {
 	}
 
 	get window(): number {
-		return this.#options.model().window;
+		return this.#model.window;
 	}
 
 	/** How often the safety net has acted. */
@@ -109,7 +111,7 @@ export class Engine {
 	/** The limits under these choices of the user's, which are not applied. */
 	limitsWith(choices: Choices = {}): SourcedLimits {
 		const { session, settings } = this;
-		const { facts, window, reserve } = this.#options.model();
+		const { facts, window, reserve } = this.#model;
 		const layers = {
 			session: { ...session.state.choices, ...choices },
 			modelOverrides: settings.modelOverrides.get(modelKey(facts).toLowerCase()) ?? {},
@@ -125,7 +127,7 @@ export class Engine {
 	/** Brings the tree and its limits up to date with the log, the model and the settings. It folds nothing. */
 	sync(): void {
 		const { session } = this;
-		const { facts } = this.#options.model();
+		const { facts } = this.#model;
 		const { protectedTools, reminders } = this.settings;
 		const { cwd, recallTool } = this.#options;
 		const model = modelKey(facts);
@@ -148,6 +150,15 @@ export class Engine {
 	 * them, as in a replay, the log's messages are taken as they are.
 	 */
 	async prepare(messages?: Message[], options: PrepareOptions = {}): Promise<Prepared> {
+		this.#preparingFor = this.#options.model();
+		try {
+			return await this.#prepare(messages, options);
+		} finally {
+			this.#preparingFor = undefined;
+		}
+	}
+
+	async #prepare(messages: Message[] | undefined, options: PrepareOptions): Promise<Prepared> {
 		const { session } = this;
 		this.sync();
 		session.beginRequest(messages);
@@ -198,10 +209,14 @@ export class Engine {
 		const sendable = this.#thinking.sendable(modelKey(model), view);
 		const messages = sendable.map((message) => (message.role === "assistant" ? { ...message } : message));
 		restateUsage(tree, messages);
-		const { api } = this.#options.model();
+		const { api } = this.#model;
 		// Anthropic's API joins consecutive user messages by itself.
 		if (!isStrict && (!api || api === "anthropic-messages")) return messages;
 		return withAlternatingRoles(messages, isStrict ? model : undefined);
+	}
+
+	get #model(): TargetModel {
+		return this.#preparingFor ?? this.#options.model();
 	}
 
 	get #isConducted(): boolean {

@@ -1,4 +1,6 @@
 // Changes of model and budget, and providers that miscount, in the real pi.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeConductor } from "../support/conductors.ts";
 import { filler, makeHome } from "../support/home.ts";
@@ -127,4 +129,25 @@ test("a system prompt as large as the usual budget leaves room for results, also
 		.filter((request, index) => !requestText(request).includes(`file${index + 1}_line40 `));
 	expect([requests.length, unseen.length, refusals]).toEqual([17, 0, []]);
 	expect(Math.min(...requests.map((request) => request.max_tokens))).toBeGreaterThan(3500);
+});
+
+test("a request that waits for its conductor is made for its own model, though the user picks another meanwhile", async () => {
+	const { home, pi, pinnedInView } = await pinnedWork("eager");
+	const [asked, switched] = ["asked", "switched"].map((name) => join(home.folder, name));
+	const waiting = `async ({ tree }) => {
+		const { existsSync, writeFileSync } = await import("node:fs");
+		if (tree.arrivals().length > 0) writeFileSync(${JSON.stringify(asked)}, "");
+		while (tree.arrivals().length > 0 && !existsSync(${JSON.stringify(switched)})) await new Promise((done) => setTimeout(done, 5));
+		return [];
+	}`;
+	writeConductor(home, "waiting", waiting, { blockTokens: 1 });
+	await pi.command("/accordion conductor waiting");
+	const answered = pi.prompt("Go on.");
+	await expect.poll(() => existsSync(asked), { interval: 5, timeout: 30_000 }).toBe(true);
+	await useModel(pi, "small");
+	home.write(switched, "");
+	await answered;
+	expect([home.provider.last.model, pinnedInView()]).toEqual(["main", [1, 2, 3, 4]]);
+	await pi.prompt("And on.");
+	expect([home.provider.last.model, home.provider.refusals]).toEqual(["small", []]);
 });
