@@ -117,42 +117,56 @@ class WaitingItems {
 		return item;
 	}
 
-	take(message: Message, isLookAlike: (original: Message) => boolean): Item | undefined {
+	take(message: Message): Item | undefined {
 		this.#byKey ??= Map.groupBy(this.#items.slice(this.#next), (item) => keyOf(item.stored as Message));
 		const candidates = this.#byKey.get(keyOf(message)) ?? [];
 		const exact = candidates.length > 1 ? candidates.findIndex((item) => sendsSame(item.message, message)) : 0;
-		const original = candidates[Math.max(0, exact)]?.stored;
-		return original && !isLookAlike(original) ? candidates.splice(Math.max(0, exact), 1)[0] : undefined;
+		return candidates.splice(Math.max(0, exact), 1)[0];
 	}
 }
 
+const isOwnPart = (message: Message): boolean => message.role === "custom" && message.customType === OWN_PART;
+
 /**
- * A hook may give a message of its own the timestamp of another. The returned test is true of such a message: it lacks
- * the original's content, and one with the same key has it.
+ * The indexes of the messages that a hook added under the key of one that it was given, as by copying its timestamp.
+ * Where more come back with one key than went out, they are those that share the fewest words with what went out.
  */
-function lookAlikeTest(messages: Message[]): (message: Message, original: Message) => boolean {
-	let byKey: Map<string, Message[]> | undefined;
-	return (message, original) => {
-		byKey ??= Map.groupBy(messages, keyOf);
-		const sharing = byKey.get(keyOf(message)) ?? [];
-		return (
-			sharing.length > 1 && losesContent(original, message) && sharing.some((each) => !losesContent(original, each))
-		);
-	};
+function lookAlikesIn({ items, texts }: HookInput, messages: Message[]): Set<number> {
+	// A hook may turn a part into a user message.
+	const sharedKey = (message: Message): string => (isOwnPart(message) ? `user ${message.timestamp}` : keyOf(message));
+	const wordsIn = (among: Message[]): Set<string> =>
+		new Set(among.flatMap((each) => partsOf(each)).flatMap(({ content }) => textIn(content).split(/\s+/)));
+	const given = Map.groupBy([...texts.map(messageForHooks), ...items.flatMap(({ stored }) => stored ?? [])], sharedKey);
+	const returned = Map.groupBy(messages.entries(), ([, message]) => sharedKey(message));
+	const surplus = [...returned].flatMap(([key, sharing]) => {
+		const originals = given.get(key);
+		if (!originals || sharing.length <= originals.length) return [];
+		const known = wordsIn(originals);
+		const ranked = sharing.map(([index, message]) => {
+			const words = wordsIn([message]);
+			return { index, likeness: words.intersection(known).size / (words.union(known).size || 1) };
+		});
+		return ranked.sort((a, b) => b.likeness - a.likeness).slice(originals.length);
+	});
+	return new Set(surplus.map(({ index }) => index));
 }
 
 /** Pairs the hooks' messages with what the hooks were given. */
 export function reconcileHookOutput(branch: Branch, given: HookInput, messages: Message[]): HookOutput {
 	const waiting = new WaitingItems(given.items);
-	const isLookAlike = lookAlikeTest(messages);
 	const additions = noAdditions();
 	const revised: HookOutput["revised"] = new Map();
 	const system: SystemMessage[] = [];
 	const sentTexts = new Map<string, string>();
 	let summary = "";
 	let step = 0;
+	let lookAlikes: Set<number> | undefined;
+	const isLookAlike = (index: number): boolean => {
+		lookAlikes ??= lookAlikesIn(given, messages);
+		return lookAlikes.has(index);
+	};
 
-	for (const message of messages) {
+	for (const [index, message] of messages.entries()) {
 		if (message.role === "system") {
 			system.push(message);
 			continue;
@@ -162,14 +176,14 @@ export function reconcileHookOutput(branch: Branch, given: HookInput, messages: 
 			summary ||= message.summary;
 			continue;
 		}
-		const mayBeOwn = message.role === "user" || (message.role === "custom" && message.customType === OWN_PART);
-		const own = mayBeOwn ? given.texts[message.timestamp - 1] : undefined;
-		if (own && own.isMessage === (message.role === "user") && !isLookAlike(message, messageForHooks(own, 0))) {
-			sentTexts.set(own.text, textIn(partsOf(message)[0]?.content ?? ""));
+		const mayBeOwn = message.role === "user" || isOwnPart(message);
+		const ownText = mayBeOwn ? given.texts[message.timestamp - 1]?.text : undefined;
+		if (ownText !== undefined && !isLookAlike(index)) {
+			sentTexts.set(ownText, textIn(partsOf(message)[0]?.content ?? ""));
 			continue;
 		}
 		const unchanged = waiting.takeIfNext(message);
-		const item = unchanged ?? waiting.take(message, (original) => isLookAlike(message, original));
+		const item = unchanged ?? (isLookAlike(index) ? undefined : waiting.take(message));
 		if (item) {
 			step = Math.max(step, item.step);
 			if (!unchanged && !sendsSame(item.message, message)) revised.set(item, message);

@@ -193,24 +193,45 @@ test("a hook that adds to the first prompt, or drops old messages, leaves a bloc
 	expect(live.text).toContain("The fourth file.");
 });
 
-test.each([
-	["before", false],
-	["after", false],
-	["before", true],
-	["after", true],
-])("a hook's own message %s one with the same timestamp is only added (stamped: %s)", (place, isStamped) => {
-	const live = work();
-	live.edit("group s2-3", CONDUCTOR, { digest: "Logged in." });
-	const entries = live.log.entries.size;
-	request(live, (messages) =>
-		messages.flatMap((message) => {
-			if (message.role !== "user") return message;
-			const own = { ...message, content: [{ type: "text", text: "FROM THE HOOK" }] };
-			if (isStamped) message.content[0].text += " (old)";
-			return place === "before" ? [own, message] : [message, own];
-		}),
-	);
-	expect(live.tree.textOf(live.tree.node("s1.1"), "user")).toBe(isStamped ? "go (old)" : "go");
-	expect(live.text.match(/FROM THE HOOK|Logged in/g).sort()).toEqual(["FROM THE HOOK", "FROM THE HOOK", "Logged in"]);
-	expect(live.log.entries.size).toBe(entries);
+const CHANGES = {
+	same: (text) => text,
+	stamped: (text) => `${text} (old)`,
+	redacted: (text) => text.replace(KEY, "[X]"),
+};
+test.each(["before", "after"].flatMap((place) => Object.keys(CHANGES).map((change) => [place, change])))(
+	"a hook's own message %s one with the same timestamp is only added (the other is %s)",
+	(place, change) => {
+		const live = session(prompt(`log in with ${KEY}`), ...reads(4), tail());
+		live.edit("group s2-3", CONDUCTOR, { digest: `Logged in with ${KEY} today.` });
+		request(live, (messages) =>
+			messages.flatMap((message) => {
+				if (message.role !== "user") return message;
+				const own = { ...message, content: [{ type: "text", text: "FROM THE HOOK" }] };
+				message.content[0].text = CHANGES[change](message.content[0].text);
+				return place === "before" ? [own, message] : [message, own];
+			}),
+		);
+		expect(live.tree.textOf(live.tree.node("s1.1"), "user")).toBe(CHANGES[change](`log in with ${KEY}`));
+		expect(live.text.match(/FROM THE HOOK|Logged in/g).sort()).toEqual(["FROM THE HOOK", "FROM THE HOOK", "Logged in"]);
+		expect(live.text.includes(KEY)).toBe(change !== "redacted");
+	},
+);
+
+test("a hook that turns a block's digest into a user message still redacts it, and it is sent once", () => {
+	const live = work("none");
+	live.edit("fold s3.2", CONDUCTOR, { digest: `The file holds ${KEY} too.` });
+	const asUser = (message) => (message.role === "custom" ? { ...message, role: "user" } : message);
+	request(live, (messages) => replacing(KEY)(messages.map(asUser)));
+	expect([live.text.includes(KEY), live.text.match(/The file holds/g).length]).toEqual([false, 1]);
+});
+
+test("where two results have one id and one text, a hook may prune the older", () => {
+	const same = () =>
+		JSON.parse(JSON.stringify(step(bash("ls", "THE OUTPUT"))).replace(/("id"|"toolCallId"):"[^"]+"/g, '$1:"c"'));
+	const live = session(prompt("go"), same(), same());
+	request(live, (messages) => {
+		messages.find(({ role }) => role === "toolResult").content = [{ type: "text", text: "[pruned]" }];
+		return messages;
+	});
+	expect(live.text).toMatch(/ls.*\[pruned\].*ls.*THE OUTPUT/s);
 });
