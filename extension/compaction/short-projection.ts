@@ -1,43 +1,51 @@
-// pi builds its "projection", the messages since its newest compaction, several times for each request, and walks the
-// whole session each time. This gives pi's own function only the entries that the result can depend on.
+// pi builds its "projection", the messages since its newest compaction, twice for each request, and walks the whole
+// session each time. This shows pi's own method only the entries that the result can depend on.
 import { isDeepStrictEqual } from "node:util";
-import {
-	buildSessionProjection,
-	type CompactionEntry,
-	type ExtensionContext,
-	type SessionEntry,
-	type SessionProjection,
+import type {
+	CompactionEntry,
+	ExtensionContext,
+	SessionEntry,
+	SessionProjection,
 } from "@earendil-works/pi-coding-agent";
 
 type SessionManager = ExtensionContext["sessionManager"];
+type Project = SessionManager["buildSessionProjection"];
+
+const METHOD = "buildSessionProjection";
 
 /**
  * Makes the time of a projection independent of what lies before the newest compaction. Returns a function that undoes
- * this. After each compaction the result is compared with pi's once, and if they ever differ, pi's is used from then on.
+ * this. After each compaction the result is compared with pi's once. If it ever differs or fails, pi's is used from then on.
  */
 export function shortenProjections(manager: SessionManager): () => void {
-	const original = manager.buildSessionProjection;
-	const restore = (): void => {
-		if (manager.buildSessionProjection === shortened) manager.buildSessionProjection = original;
-	};
+	// Another extension may have wrapped the method, on the object or, also later, on its class.
+	const wrapper = Object.hasOwn(manager, METHOD) ? manager[METHOD] : undefined;
 	let compared: CompactionEntry | undefined;
-	let hasDiffered = false;
+	let isOn = true;
 
-	function shortened(): SessionProjection {
-		const kept = hasDiffered ? undefined : keptEntries(manager);
-		if (!kept) return original.call(manager);
-		const short = projectionOf(manager, kept.entries);
-		if (kept.compaction === compared) return short;
-		compared = kept.compaction;
-		const whole = original.call(manager);
-		hasDiffered =
-			Object.keys(whole).some((key) => !(key in short)) ||
-			!isDeepStrictEqual([short.entries, short.messages], [whole.entries, whole.messages]);
-		return whole;
+	function shortened(this: SessionManager): SessionProjection {
+		const project: Project = wrapper ?? Object.getPrototypeOf(manager)[METHOD];
+		try {
+			const kept = isOn ? keptEntries(this) : undefined;
+			const short = kept && projectionOf(this, project, kept.entries);
+			if (short && kept.compaction !== compared) isOn = agrees(short, project.call(this));
+			compared = kept?.compaction;
+			if (short && isOn) return short;
+		} catch {
+			isOn = false;
+		}
+		return project.call(this);
 	}
-	manager.buildSessionProjection = shortened;
-	return restore;
+	manager[METHOD] = shortened;
+	return () => {
+		isOn = false;
+		if (!wrapper && manager[METHOD] === shortened) Reflect.deleteProperty(manager, METHOD);
+	};
 }
+
+const agrees = (short: SessionProjection, whole: SessionProjection): boolean =>
+	Object.keys(whole).every((key) => key in short) &&
+	isDeepStrictEqual([short.entries, short.messages], [whole.entries, whole.messages]);
 
 /** The branch from the first entry that its newest compaction keeps. Nothing if there is no such entry. */
 function keptEntries(manager: SessionManager): { compaction: CompactionEntry; entries: SessionEntry[] } | undefined {
@@ -52,11 +60,16 @@ function keptEntries(manager: SessionManager): { compaction: CompactionEntry; en
 }
 
 /** The model and the thinking level may have been set in any entry, so they are looked up only for a caller who asks. */
-function projectionOf(manager: SessionManager, kept: SessionEntry[]): SessionProjection {
+function projectionOf(manager: SessionManager, project: Project, kept: SessionEntry[]): SessionProjection {
+	const projectWith = (fields: object): SessionProjection =>
+		project.call(Object.assign(Object.create(manager), fields));
 	const leafId = manager.getLeafId();
-	const { entries, messages } = buildSessionProjection(kept, leafId);
+	const { entries, messages } = projectWith({
+		getEntries: () => kept,
+		byId: new Map(kept.map((each) => [each.id, each])),
+	});
 	let whole: SessionProjection | undefined;
-	const settings = (): SessionProjection => (whole ??= buildSessionProjection(manager.getEntries(), leafId));
+	const settings = (): SessionProjection => (whole ??= projectWith({ leafId }));
 	return {
 		entries,
 		messages,

@@ -40,12 +40,14 @@ test("the projection is pi's own, whatever happens to the session", () => {
 		for (let step = 0; step < 40; step++) {
 			pick(actions)(`name ${step}`);
 			const expected = wholeProjection(manager);
-			// The first call after a compaction gives pi's result anyway.
+			// The first call after a compaction falls back to pi's result if it differs.
 			manager.buildSessionProjection();
 			const projection = manager.buildSessionProjection();
 			if (random() < 0.3) manager.appendThinkingLevelChange("medium");
 			expect({ ...projection }).toEqual(expected);
 		}
+		manager.appendCompaction("last", null, 0);
+		expect(Object.getOwnPropertyDescriptor(manager.buildSessionProjection(), "model").get).toBeDefined();
 	}
 });
 
@@ -53,13 +55,12 @@ test("it reads nothing from before the kept entries, until it is undone", () => 
 	const manager = compactedSession(500);
 	const restore = shortenProjections(manager);
 	manager.buildSessionProjection();
-	const [getEntries, getEntry] = [vi.spyOn(manager, "getEntries"), vi.spyOn(manager, "getEntry")];
+	const [getEntries, getEntry] = [vi.spyOn(manager, "getEntries"), vi.spyOn(manager.byId, "get")];
 	expect(manager.buildSessionProjection().messages).toMatchObject([{ summary: "summary" }, { content: "kept" }]);
 	expect(getEntries).not.toHaveBeenCalled();
-	expect(getEntry).toHaveBeenCalledTimes(1);
+	expect(getEntry).toHaveBeenCalledTimes(2);
 	restore();
-	manager.buildSessionProjection();
-	expect(getEntries).toHaveBeenCalledOnce();
+	expect(Object.hasOwn(manager, "buildSessionProjection")).toBe(false);
 });
 
 test.each([
@@ -71,4 +72,23 @@ test.each([
 	shortenProjections(manager);
 	for (let call = 0; call < 3; call++)
 		expect(manager.buildSessionProjection()).toEqual(change(wholeProjection(manager)));
+});
+
+test("another extension's wrapper keeps its say, and a method that cannot run on fewer entries is left alone", () => {
+	const [wrapped, strict] = [compactedSession(3), compactedSession(3)];
+	wrapped.buildSessionProjection = function () {
+		const whole = wholeProjection(this);
+		return { ...whole, messages: whole.messages.filter(({ content }) => content !== "SECRET") };
+	};
+	strict.buildSessionProjection = function () {
+		if (this !== strict) throw new TypeError("Cannot read private member");
+		return wholeProjection(this);
+	};
+	const contents = [wrapped, strict].map((manager) => {
+		shortenProjections(manager);
+		manager.buildSessionProjection();
+		addPrompt(manager, "SECRET");
+		return manager.buildSessionProjection().messages.at(-1).content;
+	});
+	expect(contents).toEqual(["kept", "SECRET"]);
 });
