@@ -150,12 +150,15 @@ export class Engine {
 	 * them, as in a replay, the log's messages are taken as they are.
 	 */
 	async prepare(messages?: Message[], options: PrepareOptions = {}): Promise<Prepared> {
-		this.#preparingFor = this.#options.model();
-		try {
-			return await this.#prepare(messages, options);
-		} finally {
+		const target = this.#options.model();
+		this.#preparingFor = target;
+		const prepared = await this.#prepare(messages, options).finally(() => {
 			this.#preparingFor = undefined;
-		}
+		});
+		if (modelKey(target.facts) === modelKey(this.#model.facts)) return prepared;
+		this.sync();
+		const forecast = this.forecastSuspensions();
+		return forecast ? { ...prepared, notices: [...prepared.notices, forecast] } : prepared;
 	}
 
 	async #prepare(messages: Message[] | undefined, options: PrepareOptions): Promise<Prepared> {

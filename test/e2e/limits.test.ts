@@ -148,6 +148,7 @@ test("a request that waits for its conductor is made for its own model, though t
 	home.write(switched, "");
 	await answered;
 	expect([home.provider.last.model, pinnedInView()]).toEqual(["main", [1, 2, 3, 4]]);
+	expect(pi.notices.join("\n")).toContain("will suspend");
 	await pi.prompt("And on.");
 	expect([home.provider.last.model, home.provider.refusals]).toEqual(["small", []]);
 });
