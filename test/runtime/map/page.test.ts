@@ -309,3 +309,14 @@ test("the sidebar's rows can be told apart", () => {
 	expect(titles.map(({ title }) => title)).toEqual(["Refactor the… refunds", "Refactor the… retries", "Same", "Same"]);
 	expect(titles.map(({ isAmbiguous }) => isAmbiguous)).toEqual([false, false, true, true]);
 });
+
+test("the map is drawn again after the browser has cleared its canvas", async () => {
+	const { page } = await open(session(prompt("go"), step(read("a.ts")), tail()));
+	const picture = () => page.locator("canvas").evaluate((canvas) => canvas.toDataURL());
+	const cleared = await page.locator("canvas").evaluate((canvas) => {
+		canvas.getContext("2d").reset();
+		return canvas.toDataURL();
+	});
+	await page.locator("canvas").dispatchEvent("contextrestored");
+	expect(await picture()).not.toBe(cleared);
+});

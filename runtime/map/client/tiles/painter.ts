@@ -1,6 +1,6 @@
 import { isInRanges, parseId, type Range, stepId, stepNumber } from "../../../../protocol/ids.ts";
 import { KINDS } from "../../shared/kinds.ts";
-import { selectedId, size, state } from "../state.ts";
+import { selectedId, size, state, update } from "../state.ts";
 import { rowsIn, tileFor } from "./find.ts";
 import { type Band, GUTTER, HEAD, type Layout } from "./layout.ts";
 import { paintTile } from "./paint-tile.ts";
@@ -33,6 +33,11 @@ export class Painter {
 
 	constructor(canvas: HTMLCanvasElement) {
 		this.#canvas = canvas;
+		// The browser has cleared the canvas, as after a reset of the GPU.
+		canvas.addEventListener("contextrestored", () => {
+			this.#inputs = [];
+			update({});
+		});
 	}
 
 	/** Does nothing if the canvas already shows this. */
