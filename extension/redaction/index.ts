@@ -41,11 +41,13 @@ export function followRedactions(scope: PiScope, engine: Engine): Redaction {
 	});
 	const { emitContext, emitBeforeProviderRequest } = runner;
 	runner.emitContext = async (own) => {
-		lateMessages.expectAgent();
-		latePayload.expectAgent();
 		const messages = (hooks.has(HOOKS.early) && (await withExtras(own))) || own;
-		if (!hooks.has(HOOKS.late)) return hooks.runOnMessages(messages);
-		return lateMessages.run(await hooks.runOnMessages(messages, HOOKS.earlyAndOwn));
+		const hasLateHooks = hooks.has(HOOKS.late);
+		const made = await hooks.runOnMessages(messages, hasLateHooks ? HOOKS.earlyAndOwn : undefined);
+		lateMessages.expectAgent();
+		const sent = hasLateHooks ? await lateMessages.run(made) : made;
+		latePayload.expectAgent();
+		return sent;
 	};
 	runner.emitBeforeProviderRequest = (payload) =>
 		hooks.has(HOOKS.payload) ? latePayload.run(payload) : hooks.runOnPayload(payload);

@@ -20,7 +20,7 @@ export class LateHooks<Request> {
 	/** Digests as they were made and as the last trial left them. A call for notes repeats the former. */
 	#redacted = new Map<string, string>();
 	/** The agent's newest request, as the hooks got it and as they left it. Absent from `expectAgent` until then. */
-	#agentRequest: { before: Request; after: Request } | undefined;
+	#agentRequest: { tree: Tree; before: Request; after: Request } | undefined;
 
 	constructor(scope: PiScope, session: Session, runHooks: (request: Request, isTrial: boolean) => Promise<Request>) {
 		this.#scope = scope;
@@ -33,9 +33,10 @@ export class LateHooks<Request> {
 		this.#agentRequest = undefined;
 	}
 
-	/** The lines that the hooks added to the agent's newest request, or changed in it. */
+	/** The lines that the hooks added to the agent's newest request, or changed in it. None on another branch. */
 	newLines(): string[] {
-		return newLines(this.#agentRequest?.before, this.#agentRequest?.after);
+		const request = this.#agentRequest;
+		return request?.tree === this.#session.tree ? newLines(request.before, request.after) : [];
 	}
 
 	async run(made: Request): Promise<Request> {
@@ -44,7 +45,7 @@ export class LateHooks<Request> {
 		const request = this.#redacted.size > 0 ? replaced(made, this.#redacted) : made;
 		const before = copyOf(request);
 		const after = await this.#runHooks(request, false);
-		this.#agentRequest ??= { before, after };
+		this.#agentRequest ??= { tree: this.#session.tree, before, after };
 		await guarded(FOLLOWING, () => this.#screening.takeEdits(editedStrings(before, after)))();
 		return after;
 	}

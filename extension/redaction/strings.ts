@@ -4,6 +4,9 @@ import { isSameData } from "../../runtime/formats/data.ts";
 /** An edited string that has moved is known by this many characters at one of its ends. */
 const END_CHARS = 24;
 
+/** A value such as `ephemeral`, an id or a data URL. */
+const NOT_TEXT = /^[\w.:/+=;,-]*$/;
+
 const isPlain = (value: unknown): value is Record<string, unknown> =>
 	typeof value === "object" &&
 	value !== null &&
@@ -43,14 +46,14 @@ export function editedStrings(before: unknown, after: unknown): [string, string]
 	return [...edits];
 }
 
-/** The lines of text that a hook added or changed. A string without a space is taken for a parameter, not for text. */
+/** The lines of text that a hook added or changed. Parameters and encoded data are not among them. */
 export function newLines(before: unknown, after: unknown): string[] {
 	const linesOf = (texts: Iterable<string>): Set<string> => new Set([...texts].flatMap((text) => text.split("\n")));
 	const known = stringsIn(before);
 	const added = stringsIn(after)
 		.difference(known)
 		.values()
-		.filter((text) => /\s/.test(text));
+		.filter((text) => !NOT_TEXT.test(text));
 	return [...linesOf(added).difference(linesOf(known))].filter((line) => line.trim());
 }
 

@@ -1,6 +1,6 @@
 // What a hook would have kept from the provider under plain pi stays from it, whatever Accordion quotes.
 import { expect, test } from "vitest";
-import { editedStrings } from "../../extension/redaction/strings.ts";
+import { editedStrings, newLines } from "../../extension/redaction/strings.ts";
 import { makeHome, ROOT } from "../support/home.ts";
 import { startPi } from "../support/pi.ts";
 import { call, requestText, say } from "../support/provider.ts";
@@ -94,4 +94,10 @@ test("an edited string is found in its place or by its ends, and one that is onl
 	expect(editedStrings({ input: ["a", "hunter2"] }, { input: ["a", "[X]"] })).toEqual([["hunter2", "[X]"]]);
 	expect(editedStrings({ input: [old] }, { input: ["added", edited] })).toEqual([[old, edited]]);
 	expect(editedStrings({ input: [old, "b"] }, { input: ["b"], previous: "response 1" })).toEqual([]);
+});
+
+test("a hook's new lines are its texts in any language, and not its parameters", () => {
+	const before = { input: ["one\ntwo", "hunter2"] };
+	const after = { input: ["one\nnew line\ntwo", "[REDACTED]", "请用中文回答。"], cache: { type: "ephemeral" } };
+	expect(newLines(before, after)).toEqual(["new line", "[REDACTED]", "请用中文回答。"]);
 });
