@@ -25,7 +25,7 @@ export class Painter {
 	#layout: Layout | undefined;
 	#inputs: unknown[] = [];
 	/** Where each tile was last drawn, and where it was when the layout changed. */
-	#drawn = new Map<string, Box>();
+	#drawn: [id: string, box: Box][] = [];
 	#origins = new Map<string, Box>();
 	#movedAt = 0;
 	#frame = 0;
@@ -65,11 +65,11 @@ export class Painter {
 	#draw(layout: Layout, view: Box, hovered?: Tile): void {
 		cancelAnimationFrame(this.#frame);
 		if (layout !== this.#layout && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
-			this.#origins = this.#drawn;
-			this.#movedAt = this.#drawn.size > 0 ? performance.now() : Number.NEGATIVE_INFINITY;
+			this.#origins = new Map(this.#drawn);
+			this.#movedAt = this.#drawn.length > 0 ? performance.now() : Number.NEGATIVE_INFINITY;
 		}
 		this.#layout = layout;
-		this.#drawn = new Map();
+		this.#drawn = [];
 		const elapsed = this.#origins.size > 0 ? Math.min(1, (performance.now() - this.#movedAt) / MOVE_MS) : 1;
 		const progress = 1 - (1 - elapsed) ** 3;
 		if (elapsed < 1) this.#frame = requestAnimationFrame(() => this.#draw(layout, view, hovered));
@@ -102,7 +102,7 @@ export class Painter {
 				const isOutside = span ? tile.step < span.first || tile.step > span.last : !this.#isFound(tile);
 				pen.opacity = (origin ? 1 : 0.15 + 0.85 * progress) * (isOutside && !tile.heads ? DIMMED : 1);
 				paintTile(pen, tile, box, wouldFold(tile));
-				if (!tile.heads) this.#drawn.set(tile.id, box);
+				if (!tile.heads) this.#drawn.push([tile.id, box]);
 				if (tile === focused || tile === hovered) rings.push([box, tile]);
 			}
 		}
@@ -147,7 +147,8 @@ export class Painter {
 }
 
 /** Tells whether a tile is one of these blocks, or lies in one of these ranges. */
-function isAmong(ids: string[] = []): (tile: Tile) => boolean {
+function isAmong(ids: string[] | undefined): (tile: Tile) => boolean {
+	if (!ids) return () => false;
 	const ranges = ids.flatMap((id) => (id.includes(".") ? [] : (parseId(id) ?? [])));
 	return ({ id, step }) => ids.includes(id) || isInRanges(step, ranges);
 }

@@ -120,7 +120,9 @@ export class Pen {
 	}
 
 	#inked(color: string, alpha: number): CanvasRenderingContext2D {
-		const [context, current, opacity] = [this.#context, this.#current, alpha * this.opacity];
+		const context = this.#context;
+		const current = this.#current;
+		const opacity = alpha * this.opacity;
 		if (color !== current.color) context.fillStyle = current.color = color;
 		if (opacity !== current.alpha) context.globalAlpha = current.alpha = opacity;
 		return context;
