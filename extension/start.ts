@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { plural } from "../protocol/kit/text.ts";
 import { BoundThinking, VOID_THINKING } from "../runtime/bound-thinking.ts";
 import { Engine } from "../runtime/engine.ts";
+import { modelKey } from "../runtime/formats/branch.ts";
 import { ConductorHost } from "../runtime/host/conductor-host.ts";
 import { RECALL_NAMES } from "../runtime/recall/tool.ts";
 import { RECORD_TYPE } from "../runtime/session/journal.ts";
@@ -109,7 +110,7 @@ function settingsOf({ pi, ctx, tellOnce }: PiScope): Settings {
 	for (const key of Object.keys(all).filter((each) => each !== "accordion" && /^accordion(\.|$)/i.test(each)))
 		tellOnce(`The setting "${key}" is ignored. Write "accordion": { "budget": … }, in lower case.`);
 	const isKnown = (key: string): boolean =>
-		ctx.modelRegistry.getAll().some(({ provider, id }) => `${provider}/${id}`.toLowerCase() === key);
+		ctx.modelRegistry.getAll().some((model) => modelKey(model).toLowerCase() === key);
 	for (const key of settings.modelOverrides.keys().filter((each) => each.includes("/") && !isKnown(each)))
 		tellOnce(`The setting accordion.modelOverrides["${key}"] matches no model. \`pi --list-models\` shows them.`);
 	return settings;

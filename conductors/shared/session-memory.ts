@@ -9,6 +9,7 @@ import {
 	forEachStep,
 	fullSize,
 	type Host,
+	isFolded,
 	isInRanges,
 	isReadForRecord,
 	type Mirror,
@@ -165,7 +166,7 @@ function visibilityIn(
 	const isLeftOut = foldedByUser(tree);
 	const blockOf = (line: Line): Block => tree.node(line.block) as Block;
 	return {
-		isInView: (line) => !isInRanges(line.step, ranges) && !tree.coverOf(line.step) && blockOf(line).state !== "folded",
+		isInView: (line) => !isInRanges(line.step, ranges) && !isFolded(tree, blockOf(line)),
 		isLeftOut: (line) => isLeftOut(blockOf(line)),
 		isRedacted: (line) => blockOf(line).version !== undefined,
 		withOutlines: tree.tokens <= tree.budget,

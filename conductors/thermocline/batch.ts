@@ -1,5 +1,6 @@
 // One batch: everything before the tail is grouped, and every group gets its part of the record anew.
 import {
+	type Block,
 	digestTokens,
 	type Edit,
 	ends,
@@ -37,9 +38,9 @@ const REASONS = {
 
 /** What a request holds besides what a batch would fold. */
 export const fixedTokens = (tree: Mirror, ranges: Range[]): number =>
-	ranges.reduce((tokens, range) => tokens - tree.sizeIn(range), tree.tokens - looseTokens(tree));
+	ranges.reduce((tokens, range) => tokens - tree.sizeIn(range), tree.tokens - tokensIn(blocksToFold(tree)));
 
-const looseTokens = (tree: Mirror): number => blocksToFold(tree).reduce((sum, block) => sum + block.tokens, 0);
+const tokensIn = (blocks: Block[]): number => blocks.reduce((sum, block) => sum + block.tokens, 0);
 
 /** What all digests together should take after a batch, and the most that they may. */
 export function digestRoom(tree: Mirror, ranges: Range[]): { tokens: number; most: number } {
@@ -55,8 +56,9 @@ export async function planBatch(host: Host, memory: SessionMemory, notes: string
 	const old = await host.text(ranges.map(rangeId), { form: "digest" });
 
 	let unplaced = state;
-	let tokens = tree.tokens - looseTokens(tree);
-	const edits = blocksToFold(tree).map((block) => fold(block, { reason: REASONS.loose }));
+	const loose = blocksToFold(tree);
+	let tokens = tree.tokens - tokensIn(loose);
+	const edits = loose.map((block) => fold(block, { reason: REASONS.loose }));
 	const regroup = (range: Range, digest: string, reason: string): boolean => {
 		const size = digestTokens(rangeId(range), digest);
 		const dissolving = roomFor(tree, range, size);

@@ -1,5 +1,6 @@
 // Notes in a running pi: the calls that `NotesWriter` needs, and the line in `/accordion status`.
 import { estimateTokens, plural } from "../../protocol/kit/text.ts";
+import { modelKey } from "../../runtime/formats/branch.ts";
 import { NOTES_USAGE, NotesRefused, NotesWriter, type SessionModel } from "../../runtime/host/notes.ts";
 import type { Session } from "../../runtime/session/session.ts";
 import type { BackgroundPolicy } from "../compaction/policy.ts";
@@ -23,17 +24,15 @@ interface Parts {
 	setting: boolean | undefined;
 }
 
-const nameOf = ({ provider, id }: Model): string => `${provider}/${id}`;
-
 export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: Parts): NotesWriter {
 	const obstacleFor = (model: Model): string | undefined => {
 		const request = calls.lastRequest;
 		if (!calls.requestHooks) return "this version of pi does not let them pass other extensions' hooks";
-		const isCurrent = request?.tree === session.tree && nameOf(request.model) === nameOf(model);
-		return isCurrent ? undefined : `${nameOf(model)} has not been sent a request yet`;
+		const isCurrent = request?.tree === session.tree && modelKey(request.model) === modelKey(model);
+		return isCurrent ? undefined : `${modelKey(model)} has not been sent a request yet`;
 	};
 	const doubtAbout = (model: Model): string | undefined => {
-		if (!isKnownApi(model.api)) return `another extension serves ${nameOf(model)}`;
+		if (!isKnownApi(model.api)) return `another extension serves ${modelKey(model)}`;
 		return willMissCache(ctx.sessionManager, model) ? "the cache has expired" : undefined;
 	};
 	const writer = new NotesWriter({
@@ -43,7 +42,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 			const model = answeringModel(ctx);
 			return (
 				model && {
-					name: nameOf(model),
+					name: modelKey(model),
 					prices: pricesOf(model),
 					obstacle: obstacleFor(model),
 					doubt: doubtAbout(model),
@@ -56,7 +55,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 			const onPayload = calls.requestHooks;
 			if (!summariser?.facts.dedicated || !onPayload) return undefined;
 			return {
-				name: nameOf(summariser.model),
+				name: modelKey(summariser.model),
 				facts: summariser.facts,
 				call: (params, signal) =>
 					askSummariser(calls, summariser, params, { signal, onPayload, usageKind: NOTES_USAGE }),
@@ -64,7 +63,7 @@ export function notesFor({ ctx }: PiScope, { session, calls, policy, setting }: 
 		},
 	});
 	calls.onAgentRequest = ({ model, reply }) =>
-		void reply.then(({ usage }) => usage?.totalTokens > 0 && writer.sawReply(nameOf(model), usage.cacheRead));
+		void reply.then(({ usage }) => usage?.totalTokens > 0 && writer.sawReply(modelKey(model), usage.cacheRead));
 	return writer;
 }
 

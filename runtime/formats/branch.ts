@@ -33,7 +33,8 @@ export interface BranchOptions {
 	recallTool?: string;
 }
 
-export const modelKey = (model: ModelFacts | undefined): string => (model ? `${model.provider}/${model.id}` : "");
+export const modelKey = (model: Pick<ModelFacts, "provider" | "id"> | undefined): string =>
+	model ? `${model.provider}/${model.id}` : "";
 
 /**
  * A session's messages laid out as a tree. Step numbers are stored in sessions, so their rule is fixed: every message

@@ -27,9 +27,10 @@ export function forecastOf({ session: { tree }, timeline }: MappedSession, prici
 
 	const { unchangedSteps } = timeline;
 	const steps = billsCacheWrites && unchangedSteps < tree.sent ? 0 : Math.min(unchangedSteps, tree.steps.length);
-	const changed = steps > 0 ? tree.sizeIn({ first: steps + 1, last: tree.steps.length }) : tree.tokens - tree.overhead;
-	const unchanged = Math.round((tree.tokens - changed) * scale);
-	const cached = cacheMiss ? 0 : Math.min(unchanged, tokens);
+	// It is counted from the end, since what has changed is usually a few steps and the rest may be thousands.
+	const unchanged =
+		steps > 0 ? tree.tokens - tree.sizeIn({ first: steps + 1, last: tree.steps.length }) : tree.overhead;
+	const cached = cacheMiss ? 0 : Math.min(Math.round(unchanged * scale), tokens);
 	const fresh = tokens - cached;
 	const rest = billsCacheWrites ? { cacheWrite: fresh, cacheWrite1h: cache?.isLong ? fresh : 0 } : { input: fresh };
 	return { cost: pricing.costOf({ ...NO_USAGE, cacheRead: cached, ...rest }), cached, cacheMiss, isRough };

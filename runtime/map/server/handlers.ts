@@ -29,8 +29,9 @@ function liveOf({ mapped, at }: PageView): LiveSession {
 }
 
 function requestOf({ mapped: { live }, shown, at }: PageView): ShownRequest {
-	const messages = live && at === undefined ? live.engine.preview() : shown.view();
-	return { session: shown, messages, convert: live?.convert ?? ((message) => [message]) };
+	const now = at === undefined ? live : undefined;
+	const messages = now ? now.engine.preview() : shown.view();
+	return { session: shown, messages, convert: live?.convert ?? ((message) => [message]), lateLines: now?.lateLines };
 }
 
 export const handlers: {
@@ -72,8 +73,7 @@ export const handlers: {
 		return { ...inspect(view.shown.branch, id, chars, query), events: timeline.eventsOf(id, view.at) };
 	},
 	captions: ({ shown }, { ids }) => ids.map((id) => captionOf(shown.tree, id)),
-	transcript: (view, { fromStep }) =>
-		transcript(requestOf(view), fromStep, view.at === undefined ? view.mapped.live?.lateLines() : []),
+	transcript: (view, { fromStep }) => transcript(requestOf(view), fromStep),
 	search: ({ shown }, { query }) => search(shown.tree, query),
 	async rewind(view, { request }) {
 		await view.rewind(request);

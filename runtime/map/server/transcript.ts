@@ -26,6 +26,8 @@ export interface ShownRequest {
 	session: Session;
 	messages: Message[];
 	convert(message: Message): Message[];
+	/** As in `LiveSession`. Absent for a past request or a saved file. */
+	lateLines?(): string[];
 }
 
 export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMessage): string {
@@ -34,7 +36,7 @@ export function systemText({ content, sections = {}, toolsAdded = [] }: SystemMe
 	return [...texts, ...Object.values(sections), ...tools].filter(Boolean).join("\n\n").trim();
 }
 
-export function transcript(request: ShownRequest, fromStep: number, lateLines: string[] = []): TranscriptPage {
+export function transcript(request: ShownRequest, fromStep: number): TranscriptPage {
 	const placed = placeMessages(request.session, request.messages);
 	const stepAt = (index: number): number => placed[Math.max(0, index)]?.step ?? 0;
 	// The step may have been grouped since the page was opened. The page then starts at that group.
@@ -52,8 +54,9 @@ export function transcript(request: ShownRequest, fromStep: number, lateLines: s
 		const results = messages.flatMap(({ message }) => missingResults(message, answered));
 		return [...own, ...results].map((part, index) => ({ ...part, key: `${step} ${index}` }));
 	});
+	const lateLines = (start === 0 && request.lateLines?.()) || [];
 	return {
-		parts: start === 0 && lateLines.length > 0 ? [latePart(lateLines), ...parts] : parts,
+		parts: lateLines.length > 0 ? [latePart(lateLines), ...parts] : parts,
 		firstStep: Math.max(1, stepAt(start)),
 		lastStep: end < 0 ? request.session.tree.steps.length : stepAt(end) - 1,
 		earlier: start > 0 ? stepAt(start - PAGE.messages) : undefined,

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { stepNumber } from "../../../../protocol/ids.ts";
+import { isFolded } from "../../../../protocol/kit/hits.ts";
 import { plural } from "../../../../protocol/kit/text.ts";
 import { isBlock } from "../../../../protocol/outline.ts";
 import { kindOf } from "../../shared/kinds.ts";
@@ -42,7 +42,7 @@ export function Hits(): VNode {
 						<span class="row">
 							<Swatch kind={kindOf(block)} />
 							<strong class="clipped">{headingOf(tree, id)}</strong>
-							{(block.state === "folded" || tree.coverOf(stepNumber(block))) && <span class="tag">folded</span>}
+							{isFolded(tree, block) && <span class="tag">folded</span>}
 							<code>{id}</code>
 						</span>
 						<samp>{marked(text, { match: marks })}</samp>
